@@ -1,0 +1,30 @@
+"""The `xctune` command. Commands import what they need when they run, so that each starts quickly."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from ...datasets.errors import InputError, XctuneError
+from . import calibration
+
+cli = typer.Typer(
+    help="Calibrate hybrid DFT functionals to reference energies.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+cli.add_typer(calibration.commands)
+
+
+def main() -> None:
+    # The heavy work is the workers'. Threads here would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        cli(prog_name="xctune")
+    except XctuneError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

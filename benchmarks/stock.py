@@ -1,0 +1,72 @@
+"""The baseline engine: PySCF with its defaults, on as many one-thread processes as there are cores."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from harness import CORES
+from pyscf import dft, gto
+
+from xctune.calibrators.functional import CORRELATIONS, EXCHANGES, SLATER
+from xctune.calibrators.level import Level
+from xctune.datasets.units import KCAL_PER_HARTREE
+
+
+def solver(species, level, functional):
+    mol = gto.M(
+        atom=list(zip(species.symbols, species.positions, strict=True)),
+        basis=level.basis,
+        cart=level.cartesian,
+        charge=species.charge,
+        spin=species.multiplicity - 1,
+        verbose=0,
+    )
+    return dft.KS(mol, xc=functional.pyscf_xc)
+
+
+def energy(species, level, functional):
+    return solver(species, level, functional).kernel()
+
+
+def energy_and_slopes(species, level, functional):
+    """The energy, and its derivatives by (a0, aX, aC) at the converged density."""
+    solved = solver(species, level, functional).run()
+    mol, density = solved.mol, solved.make_rdm1()
+    gga, local = CORRELATIONS[functional.correlation]
+    slater, exchange, gga, local = (
+        solved._numint.nr_vxc(mol, solved.grids, term, density, spin=mol.spin)[1]
+        for term in (SLATER, EXCHANGES[functional.exchange], gga, local)
+    )
+    exact = -np.vdot(density, solved.get_k(mol, density)) / (2 if mol.spin else 4)
+    return np.array([solved.e_tot, exact - slater, exchange - slater, gga - local])
+
+
+def processes():
+    """Started and warmed, so that a baseline's time leaves out start-up."""
+    pool = ProcessPoolExecutor(CORES, multiprocessing.get_context("spawn"))
+    list(pool.map(_nothing, range(4 * CORES)))
+    return pool
+
+
+def _nothing(_):
+    pass
+
+
+class Stock:
+    def __init__(self, pool, dataset, basis="6-31G(d)"):
+        self.pool, self.dataset, self.level = pool, dataset, Level.of(basis)
+        self.references = np.array([reaction.reference for reaction in dataset.reactions])
+        self.sweeps = 0
+
+    def sweep(self, functional, compute=energy):
+        self.sweeps += 1
+        largest_first = sorted(self.dataset.species.values(), key=lambda species: -species.electrons)
+        futures = {each.name: self.pool.submit(compute, each, self.level, functional) for each in largest_first}
+        return {name: future.result() for name, future in futures.items()}
+
+    def reactions(self, totals):
+        sums = [sum(n * totals[name] for name, n in each.coefficients.items()) for each in self.dataset.reactions]
+        return KCAL_PER_HARTREE * np.array(sums)
+
+    def rmse(self, functional):
+        return float(np.sqrt(np.mean((self.reactions(self.sweep(functional)) - self.references) ** 2)))

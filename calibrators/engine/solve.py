@@ -1,0 +1,113 @@
+"""One species at one functional: converge on the coarse grid, then take the energy's terms on the fine one.
+
+The energy is variational, so a density from the coarse grid leaves an error of second order.
+"""
+
+import contextlib
+from typing import Any
+
+import numpy as np
+from pyscf import gto, scf
+
+from ..functional import EXACT_EXCHANGE, GRID_TERMS, HARTREE, TERMS, Functional
+from ..solution import NotConverged, Solution
+from .kohn_sham import KohnSham, kohn_sham
+from .molecule import hueckel_orbitals, superposed_atoms
+from .quadrature import Orbitals
+from .stability import way_down
+from .system import System
+
+_REAL_GAIN = 1e-5  # hartree: less is only the orientation of a degenerate shell on the grid
+_MAX_DESCENTS = 4
+_TRANSITION_METALS = {*range(21, 30), *range(39, 48), *range(57, 80)}
+_LEVEL_SHIFT = 0.3  # hartree
+
+
+def solve(
+    system: System, functional: Functional, start: np.ndarray | None = None, check_state: bool = True, cycles: int = 30
+) -> Solution:
+    """`start` is an earlier solution's orbitals. With `check_state`, an open shell's lowest state is sought."""
+    first = superposed_atoms(system.species, system.level) if start is None else start.astype(float)
+    solved = _converge(system, functional, first, cycles)
+    if not (check_state and system.mol.spin):
+        return _solution(solved, functional)
+    solution = _descend(solved, functional, cycles)
+    if any(gto.charge(symbol) in _TRANSITION_METALS for symbol in system.species.symbols):
+        # An open d shell has several true minima, and the atoms' densities may lead to a high one, as in FeO.
+        with contextlib.suppress(NotConverged):
+            other = _descend(_converge(system, functional, hueckel_orbitals(system.mol), cycles), functional, cycles)
+            solution = other if _is_lower(other, solution, functional) else solution
+    return solution
+
+
+def _is_lower(one: Solution, other: Solution, functional: Functional) -> bool:
+    return one.energy(functional) < other.energy(functional) - _REAL_GAIN
+
+
+def _descend(solved: KohnSham, functional: Functional, cycles: int) -> Solution:
+    """Leads an open shell down from a saddle point."""
+    solution = _solution(solved, functional)
+    for _ in range(_MAX_DESCENTS):
+        if (orbitals := way_down(solved)) is None:
+            break
+        solved = _second_order(solved.system, functional, orbitals, solved.mo_occ, cycles)
+        if not solved.converged or not _is_lower(lower := _solution(solved, functional), solution, functional):
+            break
+        solution = lower
+    return solution
+
+
+def _converge(system: System, functional: Functional, start: np.ndarray, cycles: int) -> KohnSham:
+    """DIIS; failing that, DIIS with a level shift; failing that, the second-order solver.
+
+    `start` holds each spin's orbitals, or those of a guess at the total density.
+    """
+    solver = kohn_sham(system, functional)
+    is_guess = start.ndim == 2
+    density = solver.density_matrix([start / np.sqrt(solver.spins)] * solver.spins if is_guess else list(start))
+    for shift in (0.0, _LEVEL_SHIFT):
+        solver.set(max_cycle=cycles, level_shift=shift, diis_start_cycle=int(is_guess)).kernel(density)
+        if solver.converged:
+            return solver
+    solver = _second_order(system, functional, solver.mo_coeff, solver.mo_occ, cycles)
+    if not solver.converged:
+        raise NotConverged(
+            f"The SCF of {system.species.name} did not converge at {functional}, even with a level shift and the "
+            "second-order solver. Check its geometry, charge and multiplicity."
+        )
+    return solver
+
+
+def _second_order(system: System, functional: Functional, mo_coeff: Any, mo_occ: Any, cycles: int) -> KohnSham:
+    solver = kohn_sham(system, functional).set(precision=np.float64)
+    solver = solver.newton().set(max_cycle=cycles, conv_tol=1e-7, conv_tol_grad=2e-4)
+    solver.kernel(mo_coeff, mo_occ)
+    return solver
+
+
+def _solution(solved: KohnSham, functional: Functional) -> Solution:
+    system = solved.system
+    orbitals = solved.occupied(solved.mo_coeff, solved.mo_occ)
+    densities = np.asarray(solved.make_rdm1()).reshape(solved.last_densities.shape)
+    coulomb, exchange = solved.coulomb_and_exchange(densities)
+    terms = {
+        HARTREE: system.nuclear_repulsion + np.vdot(densities.sum(axis=0), system.core + coulomb / 2),
+        EXACT_EXCHANGE: -np.vdot(densities, exchange) / 2,
+        **_grid_terms(system, functional, orbitals, densities),
+    }
+    padded = np.zeros((len(orbitals), *orbitals[0].shape), np.float32)
+    for spin, each in enumerate(orbitals):
+        padded[spin, :, : each.shape[1]] = each
+    spin_square = scf.uhf.spin_square(orbitals, system.overlap)[0] if solved.spins == 2 else 0.0
+    return Solution(np.array([terms[term] for term in TERMS]), float(spin_square), padded)
+
+
+def _grid_terms(system: System, functional: Functional, orbitals: Orbitals, densities: np.ndarray) -> dict[str, float]:
+    """The functional's own terms come from the fine grid. The others serve only predictions: they come from the coarse
+    grid, corrected by the coarse grid's error in the own term of their kind (GGA_X, LDA_C or GGA_C)."""
+    group = system.group.keeping(densities)
+    coarse, fine = (system.quadrature(level, group) for level in (system.coarse_level, system.level.grid))
+    rough = coarse.energies(GRID_TERMS, coarse.density(orbitals))
+    exact = fine.energies(functional.grid_terms, fine.density(orbitals))
+    corrections = {term[:5]: exact[term] - rough[term] for term in exact}
+    return {term: rough[term] + corrections[term[:5]] for term in GRID_TERMS}

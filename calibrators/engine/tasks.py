@@ -1,0 +1,31 @@
+"""What workers are asked to do. Each function is first given the worker's memory budget in bytes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...datasets.species import Species
+from ..functional import Functional
+from ..level import Level
+from ..solution import Solution
+from . import molecule
+from .cache import SystemCache
+from .solve import solve
+
+_systems = SystemCache()
+
+
+def basis_sizes(memory: float, species: Sequence[Species], level: Level) -> list[int]:
+    return molecule.basis_sizes(species, level)
+
+
+def solution(
+    memory: float,
+    species: Species,
+    level: Level,
+    functional: Functional,
+    start: np.ndarray | None,
+    check_state: bool,
+    reused: bool = True,
+) -> Solution:
+    return solve(_systems.get(species, level, memory, reused), functional, start, check_state)

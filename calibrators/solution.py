@@ -1,0 +1,41 @@
+"""What one self-consistent calculation leaves behind."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+
+import numpy as np
+
+from ..datasets.errors import CalculationError
+from ..datasets.species import Species
+from .functional import Functional
+from .level import Level
+
+ENGINE_REVISION = 1  # raise it with any change to the engine's numbers: stored solutions are then not reused
+
+
+class NotConverged(CalculationError):
+    """No solver found a self-consistent density."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    terms: np.ndarray  # hartree, in the order of functional.TERMS
+    spin_square: float
+    orbitals: np.ndarray  # (spins, basis functions, occupied) in single precision, to start later calculations from
+
+    def energy(self, functional: Functional) -> float:
+        """The total in hartree: exact for the functional that was solved, and right to first order for any other."""
+        return float(self.terms @ functional.coefficients)
+
+
+@cache
+def engine_version() -> str:
+    return f"{ENGINE_REVISION}+pyscf{version('pyscf')}"
+
+
+def solution_key(species: Species, level: Level, functional: Functional) -> str:
+    """Names a solution by everything that determines it."""
+    content = (species.fingerprint, level.basis, level.cartesian, level.grid, functional.pyscf_xc, engine_version())
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:32]

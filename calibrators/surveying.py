@@ -1,0 +1,45 @@
+"""The optimum of every pair, each confirmed by a self-consistent sweep."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from ..datasets.builtin import built_in
+from ..datasets.errors import CalculationError
+from .objective import Objective
+from .results import Survey
+from .runtime import Runtime, given_or_local
+from .search.guided import Guided
+from .spec import SurveySpec
+from .sweeps import Sweeper
+from .trials import Trials
+
+_TRIALS_A_PAIR = 25
+
+
+def survey(
+    spec: SurveySpec | dict[str, Any] | str | Path | None = None,
+    /,
+    *,
+    workers: int | None = None,
+    runtime: Runtime | None = None,
+    **settings: Any,
+) -> Survey:
+    """Searches each pair in turn, with all that the earlier ones taught. `settings` are `SurveySpec`'s fields."""
+    spec = SurveySpec.of(spec, **settings)
+    dataset = built_in(spec.dataset)
+    winners, failures = [], {}
+    with given_or_local(runtime, workers) as runtime:
+        objective = Objective(dataset, Sweeper(dataset.species.values(), spec.level, runtime), spec.loss)
+        trials = Trials(objective, spec.space, runtime.journal)
+        known = list(trials.baselines.values())
+        for pair in spec.space.pairs:
+            space = dataclasses.replace(spec.space, pairs=(pair,))
+            strategy = Guided(space, objective.loss, spec.kappa, spec.tolerance, spec.seed)
+            known, _ = trials.search(strategy, str(pair), known, _TRIALS_A_PAIR)
+            try:
+                winners.append(trials.best(known, space))
+            except CalculationError as failure:
+                failures[str(pair)] = str(failure)
+    winners.sort(key=lambda trial: trial.loss)
+    return Survey(**trials.summary(), pairs=[trials.scored(winner) for winner in winners], failures=failures)

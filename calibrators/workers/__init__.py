@@ -1,0 +1,1 @@
+"""Running tasks on worker processes, shared fairly among jobs."""

@@ -1,0 +1,1 @@
+"""Species, reactions, units, file readers and the built-in sets."""

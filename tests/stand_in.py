@@ -1,0 +1,66 @@
+"""An engine with no physics, for tests of all that lies above PySCF.
+
+Like the real one, its energy is nearly linear in the weights and its terms are the exact slopes. Environment
+variables make it slow (STAND_IN_SECONDS), kill its worker on a species (STAND_IN_CRASH), or log calls (STAND_IN_LOG).
+"""
+
+import functools
+import os
+import time
+
+import numpy as np
+
+from xctune.calibrators.functional import B3LYP, TERMS
+from xctune.calibrators.solution import Solution
+from xctune.calibrators.workers.pool import Pool
+from xctune.calibrators.workers.task import execute
+from xctune.datasets.builtin import built_in
+from xctune.datasets.units import KCAL_PER_HARTREE
+
+
+@functools.cache
+def _atomization_energies():
+    dataset = built_in("g2-97")
+    return {dataset.species[each.name].fingerprint: each.reference for each in dataset.reactions}
+
+
+def basis_sizes(memory, species, level):
+    return [5 * len(each.symbols) for each in species]
+
+
+def solution(memory, species, level, functional, start, check_state, reused=True):
+    if species.name == os.environ.get("STAND_IN_CRASH"):
+        os._exit(1)
+    time.sleep(float(os.environ.get("STAND_IN_SECONDS", 0)))
+    if log := os.environ.get("STAND_IN_LOG"):
+        with open(log, "a") as file:  # noqa: PTH123
+            print(os.getpid(), species.name, functional, file=file)
+    rng = np.random.default_rng(int(species.fingerprint[:8], 16))
+    size = (len(species.symbols) - 0.9) / KCAL_PER_HARTREE
+    # Functionals of one kind have much the same energy.
+    kinds = [sorted({term[:5] for term in TERMS}).index(term[:5]) for term in TERMS]
+    slopes = size * (10 * rng.standard_normal(len(TERMS))[kinds] + 0.3 * rng.standard_normal(len(TERMS)))
+    shift = np.subtract(functional.coefficients, B3LYP.coefficients)
+    energy = size * rng.standard_normal() - _atomization_energies().get(species.fingerprint, 0) / KCAL_PER_HARTREE
+    energy += slopes @ shift - 0.01 * size * shift @ shift
+    terms = slopes - 0.02 * size * shift
+    terms[0] += energy - terms @ functional.coefficients
+    return Solution(terms, (species.multiplicity**2 - 1) / 4, np.zeros((1, 2, 1), np.float32))
+
+
+class InlineWorker:
+    def __init__(self, name):
+        self.name = name
+
+    def run(self, task, abandoned):
+        return execute(task, memory=1e9)
+
+    def close(self):
+        pass
+
+
+def inline_pool(workers=1):
+    pool = Pool(engine=__name__)
+    for number in range(workers):
+        pool.add(InlineWorker(f"inline-{number}"))
+    return pool
