@@ -152,7 +152,7 @@ def sweeps():
 
 
 def large():
-    """Two species of 20 atoms, so that the baseline has work for two cores. Their integrals need 13 GB and more each."""
+    """Two species of 20 atoms, so that the baseline has work for two cores. Neither's integrals fit in memory."""
     species = {}
     for name, (first, second) in {"a": ("C3H7Cl", "CH3CH2OH"), "b": ("CH3COCH3", "C2H6NH")}.items():
         atoms, other = molecule(first), molecule(second)

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from ..datasets.builtin import built_in
 from .evaluation import spin_squares
 from .objective import Objective
 from .results import Calibration
@@ -28,8 +27,8 @@ def calibrate(
     4.594...
     """
     spec = CampaignSpec.of(spec, **settings)
-    dataset, space = built_in(spec.dataset), spec.space
     with given_or_local(runtime, workers) as runtime:
+        dataset, space = runtime.load_dataset(spec.dataset), spec.space
         objective = Objective(dataset, Sweeper(dataset.species.values(), spec.level, runtime), spec.loss)
         trials = Trials(objective, space, runtime.journal)
         known = list(trials.baselines.values()) if spec.strategy == "guided" else []
@@ -49,7 +48,7 @@ def calibrate(
         repeats=[trials.scored(winner) for winner in winners],
         reactions=objective.reactions(objective.forecast(solutions).residuals(best.functional)),
         spin_square=spin_squares(dataset, solutions),
-        trials=trials.records,
+        trials=sorted(trials.records, key=lambda record: record.number),
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..datasets.builtin import built_in
 from ..datasets.reactions import Dataset
 from .objective import Objective
 from .results import Evaluation, FunctionalResult, Settings
@@ -25,10 +24,12 @@ def evaluate(
 ) -> Evaluation:
     """Runs one sweep. `settings` are `EvaluationSpec`'s fields."""
     spec = EvaluationSpec.of(spec, **settings)
-    dataset, functional = built_in(spec.dataset), spec.functional
-    is_shared = runtime is not None
+    functional = spec.functional
     with given_or_local(runtime, workers) as runtime:
-        objective = Objective(dataset, Sweeper(dataset.species.values(), spec.level, runtime, repeated=is_shared))
+        dataset = runtime.load_dataset(spec.dataset)
+        objective = Objective(
+            dataset, Sweeper(dataset.species.values(), spec.level, runtime, repeated=runtime.is_lasting)
+        )
         solutions = objective.sweeper.sweep(functional, str(functional))
     residuals = objective.forecast(solutions).residuals(functional)
     return Evaluation(
@@ -42,4 +43,8 @@ def evaluate(
 
 
 def spin_squares(dataset: Dataset, solutions: Mapping[str, Solution]) -> dict[str, float]:
-    return {name: solutions[name].spin_square for name, species in dataset.species.items() if species.multiplicity > 1}
+    return {
+        name: float(solutions[name].spin_square)
+        for name, species in dataset.species.items()
+        if species.multiplicity > 1
+    }

@@ -4,6 +4,7 @@ Exc = a0 Ex(HF) + (1 - a0 - aX) Ex(Slater) + aX Ex(GGA) + (1 - aC) Ec(local) + a
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 # Libxc's names. The position in each table, from 1, is the published method's code.
@@ -69,7 +70,7 @@ class Functional:
         weighted = {HARTREE: 1.0, EXACT_EXCHANGE: self.a0, **self.grid_terms}
         return [weighted.get(term, 0.0) for term in TERMS]
 
-    @property
+    @cached_property
     def pyscf_xc(self) -> str:
         """The functional as PySCF's `xc`, whose parser fails on exponents and on a minus sign between terms."""
         terms = [f"{fixed_point(w)}*{term}" for term, w in {EXACT_EXCHANGE: self.a0, **self.grid_terms}.items()]

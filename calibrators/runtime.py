@@ -1,36 +1,44 @@
 """What the science is handed: a way to run work, a place to keep results, and someone to tell."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+import numpy as np
+
+from ..datasets.builtin import built_in
+from ..datasets.errors import XctuneError
+from ..datasets.reactions import Dataset
 from .results import Progress, TrialRecord
-from .solution import Solution
 from .workers.local import local_pool
 from .workers.pool import Lane
 from .workers.task import Task
 
+Arrays = dict[str, np.ndarray]
 
-class Solutions(Protocol):
-    def find(self, keys: Sequence[str]) -> dict[str, Solution]:
+
+class Outcomes(Protocol):
+    """Finished calculations, by the key of their content."""
+
+    def find(self, keys: Sequence[str]) -> dict[str, Arrays]:
         """Those of the keys that are held."""
         ...
 
-    def keep(self, solutions: Mapping[str, Solution], settings: Mapping[str, Any]) -> None:
-        """A key that is already held stays as it is. `settings` says how these were computed."""
+    def keep(self, outcomes: Mapping[str, Arrays], provenance: Mapping[str, Any]) -> None:
+        """A key that is already held stays as it is."""
 
 
-class SolutionsInMemory:
+class OutcomesInMemory:
     def __init__(self) -> None:
-        self._held: dict[str, Solution] = {}
+        self._held: dict[str, Arrays] = {}
 
-    def find(self, keys: Sequence[str]) -> dict[str, Solution]:
+    def find(self, keys: Sequence[str]) -> dict[str, Arrays]:
         return {key: self._held[key] for key in keys if key in self._held}
 
-    def keep(self, solutions: Mapping[str, Solution], settings: Mapping[str, Any]) -> None:
-        for key, solution in solutions.items():
-            self._held.setdefault(key, solution)
+    def keep(self, outcomes: Mapping[str, Arrays], provenance: Mapping[str, Any]) -> None:
+        for key, outcome in outcomes.items():
+            self._held.setdefault(key, outcome)
 
 
 class Journal:
@@ -50,19 +58,53 @@ class Journal:
 @dataclass
 class Runtime:
     lane: Lane
-    solutions: Solutions = field(default_factory=SolutionsInMemory)
+    outcomes: Outcomes = field(default_factory=OutcomesInMemory)
     journal: Journal = field(default_factory=Journal)
+    load_dataset: Callable[[str], Dataset] = built_in
+    is_lasting: bool = True  # whether its workers go on to other jobs, so that what they keep may serve again
+    calculations: int = 0  # those that were run, not found among the outcomes
 
     def engine_task(self, function: str, *args: Any, label: str, **details: Any) -> Task:
         return Task(f"{self.lane.pool.engine}:{function}", args, label, **details)
 
+    def gather(
+        self,
+        keys: Sequence[str],
+        tasks_for: Callable[[list[str]], list[Task]],
+        provenance: Mapping[str, Any],
+        stage: str,
+    ) -> Iterator[tuple[str, Arrays | XctuneError]]:
+        """Each distinct key's outcome: first those that are held, then the others as workers finish their tasks."""
+        self.lane.check()
+        keys = list(dict.fromkeys(keys))
+        found = self.outcomes.find(keys)
+        yield from found.items()
+        done = len(found)
+        self.journal.progress(Progress(stage=stage, done=done, total=len(keys)))
+        tasks = tasks_for([key for key in keys if key not in found]) if done < len(keys) else []
+        for batch in self.lane.run(tasks):
+            ended = {tasks[index].key: outcome for index, outcome in batch}
+            succeeded = {key: outcome for key, outcome in ended.items() if not isinstance(outcome, XctuneError)}
+            self.outcomes.keep(succeeded, provenance)
+            self.calculations += len(succeeded)
+            done += len(ended)
+            self.journal.progress(Progress(stage=stage, done=done, total=len(keys)))
+            yield from ended.items()
+
 
 @contextlib.contextmanager
-def local_runtime(workers: int | None = None, memory_gb: float | None = None) -> Iterator[Runtime]:
+def local_runtime(
+    workers: int | None = None, memory_gb: float | None = None, is_lasting: bool = True
+) -> Iterator[Runtime]:
     """Worker processes and results in memory. Calls that share it share both."""
     with local_pool(workers, memory_gb) as pool:
-        yield Runtime(pool.lane())
+        yield Runtime(pool.lane(), is_lasting=is_lasting)
 
 
 def given_or_local(runtime: Runtime | None, workers: int | None) -> contextlib.AbstractContextManager[Runtime]:
-    return contextlib.nullcontext(runtime) if runtime else local_runtime(workers)
+    """A call's own view of the runtime, with its own count of calculations."""
+    return (
+        contextlib.nullcontext(replace(runtime, calculations=0))
+        if runtime
+        else local_runtime(workers, is_lasting=False)
+    )

@@ -1,9 +1,9 @@
 """What one self-consistent calculation leaves behind."""
 
 import hashlib
-from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,9 @@ class NotConverged(CalculationError):
     """No solver found a self-consistent density."""
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     terms: np.ndarray  # hartree, in the order of functional.TERMS
-    spin_square: float
+    spin_square: np.ndarray  # a scalar
     orbitals: np.ndarray  # (spins, basis functions, occupied) in single precision, to start later calculations from
 
     def energy(self, functional: Functional) -> float:
@@ -35,7 +34,12 @@ def engine_version() -> str:
     return f"{ENGINE_REVISION}+pyscf{version('pyscf')}"
 
 
-def solution_key(species: Species, level: Level, functional: Functional) -> str:
-    """Names a solution by everything that determines it."""
-    content = (species.fingerprint, level.basis, level.cartesian, level.grid, functional.pyscf_xc, engine_version())
+def content_key(calculation: str, species: Species, level: Level, functional: Functional) -> str:
+    """Names a calculation's outcome by everything that determines it."""
+    content = (calculation, species.fingerprint, *vars(level).values(), functional.pyscf_xc, engine_version())
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
+
+
+def provenance(level: Level, functional: Functional) -> dict[str, Any]:
+    """What is stored beside an outcome, so that it can be reproduced."""
+    return {**vars(level), "xc": functional.pyscf_xc, "engine": engine_version()}

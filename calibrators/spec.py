@@ -78,7 +78,7 @@ def problems(errors: Any) -> dict[str, str]:
     """Pydantic's errors as one sentence for each setting."""
     found = {}
     for error in errors:
-        setting = next((part for part in error["loc"] if part != "body"), "")
+        setting = next((part for part in error["loc"] if isinstance(part, str)), "")
         if error["type"] == "value_error":
             message = error["msg"].removeprefix("Value error, ")
         elif error["type"] == "missing":
@@ -99,6 +99,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 class LevelSpec(Spec):
+    name: str = Field("", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", description="A name to find it by")
     basis: Annotated[str, AfterValidator(basis_name)] = Field("6-31G(d)", description="Basis set")
     cartesian: bool | None = Field(None, description="Cartesian d functions; by default only for 6-31G and the like")
     grid: int = Field(3, ge=0, le=9, description="PySCF's grid level")
@@ -107,9 +108,25 @@ class LevelSpec(Spec):
     def level(self) -> Level:
         return Level.of(self.basis, self.grid, self.cartesian)
 
+    @property
+    def subject(self) -> str:
+        """What the job works on, for a list of jobs."""
+        return ""
+
+    def requirements(self) -> list[tuple[str, Level]]:
+        """Each dataset that the job needs, with a level at which it will be computed."""
+        return []
+
 
 class DataSpec(LevelSpec):
     dataset: str = Field("g1", description="A built-in set: g1, g2-1, g2-97 or dbh24")
+
+    @property
+    def subject(self) -> str:
+        return self.dataset
+
+    def requirements(self) -> list[tuple[str, Level]]:
+        return [(self.dataset, self.level)]
 
 
 class EvaluationSpec(DataSpec):

@@ -4,7 +4,6 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from ..datasets.builtin import built_in
 from ..datasets.errors import CalculationError
 from .objective import Objective
 from .results import Survey
@@ -27,9 +26,9 @@ def survey(
 ) -> Survey:
     """Searches each pair in turn, with all that the earlier ones taught. `settings` are `SurveySpec`'s fields."""
     spec = SurveySpec.of(spec, **settings)
-    dataset = built_in(spec.dataset)
     winners, failures = [], {}
     with given_or_local(runtime, workers) as runtime:
+        dataset = runtime.load_dataset(spec.dataset)
         objective = Objective(dataset, Sweeper(dataset.species.values(), spec.level, runtime), spec.loss)
         trials = Trials(objective, spec.space, runtime.journal)
         known = list(trials.baselines.values())

@@ -1,6 +1,5 @@
 """A sweep is one self-consistent calculation of every species at one functional."""
 
-import dataclasses
 import math
 from collections.abc import Iterable
 from functools import cached_property
@@ -8,9 +7,8 @@ from functools import cached_property
 from ..datasets.species import Species
 from .functional import Functional
 from .level import Level
-from .results import Progress
 from .runtime import Runtime
-from .solution import Solution, engine_version, solution_key
+from .solution import Solution, content_key, provenance
 from .workers.task import Task
 
 _SAME_STATE = 0.15  # a larger change in exact exchange can make another electronic state the lowest
@@ -23,63 +21,58 @@ class Sweeper:
 
     def __init__(self, species: Iterable[Species], level: Level, runtime: Runtime, repeated: bool = True) -> None:
         """If sweeps are to be `repeated`, workers keep each species' integrals and grid values."""
-        self._repeated = repeated
-        self._species = list(species)
-        self._distinct = list({each.fingerprint: each for each in reversed(self._species)}.values())
-        self.level, self._runtime = level, runtime
+        self.level, self.runtime = level, runtime
+        self._species, self._repeated = list(species), repeated
         self._swept: list[Functional] = []
-        self.calculations = 0  # those that were not found among the stored solutions
 
     def sweep(self, functional: Functional, stage: str) -> dict[str, Solution]:
         """Each species' solution, by name. The first failure is raised; what finished before it is kept."""
-        runtime = self._runtime
-        runtime.lane.check()
-        keys = {each.fingerprint: solution_key(each, self.level, functional) for each in self._distinct}
-        found = runtime.solutions.find(list(keys.values()))
-        tasks = self._tasks([each for each in self._distinct if keys[each.fingerprint] not in found], functional)
-        settings = {**dataclasses.asdict(self.level), "xc": functional.pyscf_xc, "engine": engine_version()}
-        runtime.journal.progress(Progress(stage=stage, done=len(found), total=len(keys)))
-        for batch in runtime.lane.run(tasks):
-            solved = {tasks[index].key: outcome for index, outcome in batch if isinstance(outcome, Solution)}
-            runtime.solutions.keep(solved, settings)
-            self.calculations += len(solved)
-            found |= solved
-            for _, outcome in batch:
-                if isinstance(outcome, Exception):
-                    raise outcome
-            runtime.journal.progress(Progress(stage=stage, done=len(found), total=len(keys)))
+        keys = [self._key(each, functional) for each in self._species]
+        by_key, solutions = dict(zip(keys, self._species, strict=True)), {}
+        for key, outcome in self.runtime.gather(
+            keys,
+            lambda missing: self._tasks([by_key[key] for key in missing], functional),
+            provenance(self.level, functional),
+            stage,
+        ):
+            if isinstance(outcome, Exception):
+                raise outcome
+            solutions[key] = Solution(**outcome)
         self._swept.append(functional)
-        return {each.name: found[keys[each.fingerprint]] for each in self._species}
+        return {each.name: solutions[key] for each, key in zip(self._species, keys, strict=True)}
+
+    def _key(self, species: Species, functional: Functional) -> str:
+        return content_key("solution", species, self.level, functional)
 
     def _tasks(self, missing: list[Species], functional: Functional) -> list[Task]:
-        if not missing:
-            return []
         nearest = min(self._swept, key=lambda other: _distance(other, functional), default=None)
         check_state = nearest is None or abs(nearest.a0 - functional.a0) > _SAME_STATE
-        start_keys = [solution_key(each, self.level, nearest) if nearest else "" for each in missing]
-        starts = self._runtime.solutions.find(start_keys) if nearest else {}
+        starts = [None] * len(missing)
+        if nearest:
+            keys = [self._key(each, nearest) for each in missing]
+            found = self.runtime.outcomes.find(keys)
+            starts = [found[key]["orbitals"] for key in keys]
         sizes = [self._sizes[each.fingerprint] for each in missing]
         costs = [(size + 10) ** 3 * min(each.multiplicity, 2) for each, size in zip(missing, sizes, strict=True)]
         total = sum(costs)
         return [
-            self._runtime.engine_task(
+            self.runtime.engine_task(
                 "solution",
-                *(species, self.level, functional, starts[start].orbitals if start in starts else None),
-                *(check_state, self._repeated),
+                *(species, self.level, functional, start, check_state, self._repeated),
                 label=species.name,
-                key=solution_key(species, self.level, functional),
+                key=self._key(species, functional),
                 affinity=f"{species.fingerprint} {self.level}",
                 cost=cost,
                 share=cost / total if size >= _WORTH_THREADS else 0.0,
             )
-            for species, start, size, cost in zip(missing, start_keys, sizes, costs, strict=True)
+            for species, start, size, cost in zip(missing, starts, sizes, costs, strict=True)
         ]
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
         """Asked before the first SCF, so that a species which the basis cannot describe is refused at once."""
-        task = self._runtime.engine_task("basis_sizes", self._distinct, self.level, label="the basis set")
-        return dict(zip((each.fingerprint for each in self._distinct), self._runtime.lane.call(task), strict=True))
+        task = self.runtime.engine_task("basis_sizes", self._species, self.level, label="the basis set")
+        return dict(zip((each.fingerprint for each in self._species), self.runtime.lane.call(task), strict=True))
 
 
 def _distance(one: Functional, other: Functional) -> float:

@@ -1,6 +1,8 @@
 """Running trials and keeping their record. This is the one loop behind every search."""
 
 import dataclasses
+import itertools
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -25,7 +27,10 @@ class Trials:
 
     def __init__(self, objective: Objective, space: Space, journal: Journal) -> None:
         self._objective, self._space, self._journal = objective, space, journal
-        self._earlier = journal.recorded()
+        self._earlier: defaultdict[str, deque[TrialRecord]] = defaultdict(deque)
+        for record in journal.recorded():
+            self._earlier[record.label].append(record)
+        self._numbers = itertools.count(sum(map(len, self._earlier.values())) + 1)
         self.records: list[TrialRecord] = []
         self.baselines = {name: self._run(functional, name, may_fail=False) for name, functional in BASELINES.items()}
 
@@ -57,19 +62,15 @@ class Trials:
             "loss": objective.loss.name,
             "baselines": {name: self.scored(trial).model_dump() for name, trial in self.baselines.items()},
             "sweeps": len(self.records),
-            "calculations": objective.sweeper.calculations,
+            "calculations": objective.sweeper.runtime.calculations,
         }
 
-    def _next_recorded(self, label: str) -> TrialRecord | None:
-        number = len(self.records)
-        return self._earlier[number] if number < len(self._earlier) and self._earlier[number].label == label else None
-
     def _recorded(self, label: str) -> Functional | None:
-        return record.functional if (record := self._next_recorded(label)) else None
+        return self._earlier[label][0].functional if self._earlier[label] else None
 
     def _run(self, functional: Functional, label: str, may_fail: bool = True) -> Trial:
-        number = len(self.records) + 1
-        earlier = self._next_recorded(label)
+        earlier = self._earlier[label].popleft() if self._earlier[label] else None
+        number = earlier.number if earlier else next(self._numbers)
         try:
             if earlier and earlier.failure:
                 raise NotConverged(earlier.failure)

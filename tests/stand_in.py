@@ -45,7 +45,7 @@ def solution(memory, species, level, functional, start, check_state, reused=True
     energy += slopes @ shift - 0.01 * size * shift @ shift
     terms = slopes - 0.02 * size * shift
     terms[0] += energy - terms @ functional.coefficients
-    return Solution(terms, (species.multiplicity**2 - 1) / 4, np.zeros((1, 2, 1), np.float32))
+    return Solution(terms, np.array((species.multiplicity**2 - 1) / 4), np.zeros((1, 2, 1), np.float32))._asdict()
 
 
 class InlineWorker:

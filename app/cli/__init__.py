@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ...datasets.errors import InputError, XctuneError
-from . import calibration
+from . import calibration, cluster, jobs, server
 
 cli = typer.Typer(
     help="Calibrate hybrid DFT functionals to reference energies.",
@@ -16,7 +16,10 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-cli.add_typer(calibration.commands)
+for group in (calibration, server, jobs):
+    cli.add_typer(group.commands)
+cli.add_typer(server.tokens, name="tokens")
+cli.add_typer(cluster.commands, name="cluster")
 
 
 def main() -> None:

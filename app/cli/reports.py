@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from ...calibrators.results import Calibration, Errors, Evaluation, ReactionResult, SearchResult, Survey
+from ..jobs.model import Job, JobPage
 
 console = Console(markup=False, highlight=False, emoji=False)  # names are users' text
 _WORST_SHOWN = 5
@@ -83,6 +84,35 @@ def _(result: Evaluation) -> None:
     rows = ((name, f"{energy:.6f}", result.spin_square.get(name)) for name, energy in result.species.items())
     table("Species", ("Name", "Energy (hartree)", "<S²>"), rows)
     say(f"\nRMSE {result.rmse:.3f}   MAE {result.mae:.3f} kcal/mol", "bold")
+
+
+@report.register
+def _(job: Job) -> None:
+    name = f" ({job.name})" if job.name else ""
+    say(f"Job {job.id}{name}: {job.kind} on {job.dataset}, from {job.submitter}, {job.state}")
+    if job.result:
+        say()
+        report(job.result)
+        return
+    if job.progress:
+        say(f"{job.progress.stage}: {job.progress.done} of {job.progress.total}")
+    if job.best is not None:
+        say(f"Best of {job.sweeps} sweeps: {job.best_functional}, {job.best:.3f} kcal/mol")
+    if job.error:
+        say(job.error, "red")
+
+
+@report.register
+def _(page: JobPage) -> None:
+    if not page.items:
+        return say("No jobs. `xctune calibrate` runs a first one." if not page.total else "No jobs on this page.")
+    rows = (
+        (job.id, job.name or job.kind, job.dataset, job.submitter, job.state, (job.best_functional or "").partition(" ")[0], job.best)
+        for job in page.items
+    )
+    table("", ("ID", "Name", "Dataset", "From", "State", "Best pair", "kcal/mol"), rows, text_columns=6)
+    if len(page.items) < page.total:
+        say(f"{len(page.items)} of {page.total}; --offset shows others.", "dim")
 
 
 def _setting(result: SearchResult) -> None:

@@ -92,14 +92,14 @@ def _solution(solved: KohnSham, functional: Functional) -> Solution:
     coulomb, exchange = solved.coulomb_and_exchange(densities)
     terms = {
         HARTREE: system.nuclear_repulsion + np.vdot(densities.sum(axis=0), system.core + coulomb / 2),
-        EXACT_EXCHANGE: -np.vdot(densities, exchange) / 2,
+        EXACT_EXCHANGE: -0.5 * np.vdot(densities, exchange),
         **_grid_terms(system, functional, orbitals, densities),
     }
     padded = np.zeros((len(orbitals), *orbitals[0].shape), np.float32)
     for spin, each in enumerate(orbitals):
         padded[spin, :, : each.shape[1]] = each
     spin_square = scf.uhf.spin_square(orbitals, system.overlap)[0] if solved.spins == 2 else 0.0
-    return Solution(np.array([terms[term] for term in TERMS]), float(spin_square), padded)
+    return Solution(np.array([terms[term] for term in TERMS]), np.array(spin_square), padded)
 
 
 def _grid_terms(system: System, functional: Functional, orbitals: Orbitals, densities: np.ndarray) -> dict[str, float]:

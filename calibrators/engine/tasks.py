@@ -7,7 +7,6 @@ import numpy as np
 from ...datasets.species import Species
 from ..functional import Functional
 from ..level import Level
-from ..solution import Solution
 from . import molecule
 from .cache import SystemCache
 from .solve import solve
@@ -27,5 +26,5 @@ def solution(
     start: np.ndarray | None,
     check_state: bool,
     reused: bool = True,
-) -> Solution:
-    return solve(_systems.get(species, level, memory, reused), functional, start, check_state)
+) -> dict[str, np.ndarray]:
+    return solve(_systems.get(species, level, memory, reused), functional, start, check_state)._asdict()

@@ -107,5 +107,5 @@ def test_a_search_resumes_from_its_recorded_trials(stand_in):
         def recorded(self):
             return whole.trials[:18]
 
-    resumed = calibrate(strategy="paper", budget=17, runtime=Runtime(stand_in.lane, stand_in.solutions, Interrupted()))
+    resumed = calibrate(strategy="paper", budget=17, runtime=Runtime(stand_in.lane, stand_in.outcomes, Interrupted()))
     assert resumed.trials == whole.trials and resumed.calculations == 0

@@ -1,0 +1,30 @@
+"""Running a job in the command's own process."""
+
+import json
+import sys
+
+from ...calibrators.spec import LevelSpec
+from ...calibrators.workers.local import local_pool
+from ..home import Home
+from ..jobs.kinds import Kind
+
+
+def run(kind: Kind, spec: LevelSpec, workers: int | None, memory: float | None, as_json: bool) -> None:
+    with local_pool(workers, memory) as pool:  # first, so that the workers load while this process does
+        from ..jobs.foreground import run_spec
+        from ..store import Store
+        from .progress import live_progress
+
+        try:
+            with live_progress() as journal:
+                job_id, result = run_spec(Store(Home.find()), pool, kind, spec, journal)
+        except KeyboardInterrupt:
+            print("Interrupted. The same command goes on from here.", file=sys.stderr)
+            raise
+    if as_json:
+        print(json.dumps({"id": job_id, **result.model_dump(mode="json")}))
+    else:
+        from .reports import report, say
+
+        report(result)
+        say(f"\nKept as job {job_id}.", "dim")

@@ -1,0 +1,32 @@
+"""The kinds of job. A row here gives a task the queue, its REST route and the client's `submit`."""
+
+import pkgutil
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from ...calibrators.spec import CampaignSpec, EvaluationSpec, LevelSpec, SurveySpec
+
+if TYPE_CHECKING:
+    from ...calibrators.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    spec: type[LevelSpec]
+    function: str  # "module:name" of a function (spec, runtime=...) whose result is a member of model.Result
+    example: dict[str, Any] = field(default_factory=dict)
+
+    def run(self, spec: dict[str, Any], runtime: "Runtime") -> BaseModel:
+        return pkgutil.resolve_name(self.function)(spec, runtime=runtime)
+
+
+_B88_LYP = {"dataset": "g1", "exchange": ["B88"], "correlation": ["LYP"]}
+_PBE0 = {"dataset": "dbh24", "exchange": "PBE", "correlation": "PBE", "a0": 0.25, "ax": 0.75, "ac": 1.0}
+
+CALIBRATION = Kind("calibration", CampaignSpec, "xctune.calibrators:calibrate", _B88_LYP)
+EVALUATION = Kind("evaluation", EvaluationSpec, "xctune.calibrators:evaluate", _PBE0)
+SURVEY = Kind("survey", SurveySpec, "xctune.calibrators:survey", {"dataset": "g1"})
+KINDS = {kind.name: kind for kind in (CALIBRATION, EVALUATION, SURVEY)}

@@ -1,0 +1,87 @@
+"""Jobs as the store, the REST API and the client pass them."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...calibrators.results import Calibration, Evaluation, Model, Progress, Survey
+from ...datasets.errors import InputError
+
+Result = Annotated[Calibration | Evaluation | Survey, Field(discriminator="kind")]
+Action = Literal["pause", "resume", "cancel"]
+OPERATOR = "operator"  # whoever owns XCTUNE_HOME
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (State.QUEUED, State.RUNNING)
+
+
+class NotFound(InputError):
+    pass
+
+
+class Forbidden(InputError):
+    pass
+
+
+class Conflict(InputError):
+    """The request makes no sense in the present state."""
+
+
+class QueueFull(InputError):
+    pass
+
+
+class JobSummary(Model):
+    id: int
+    kind: str
+    name: str
+    dataset: str
+    state: State
+    submitter: str
+    created: datetime
+    started: datetime | None
+    finished: datetime | None
+    progress: Progress | None
+    sweeps: int = Field(description="Trials finished so far, baselines included")
+    best: float | None = Field(description="The least loss so far, in kcal/mol")
+    best_functional: str | None
+    b3lyp: float | None = Field(description="B3LYP's loss, in kcal/mol")
+    error: str | None
+
+
+class Job(JobSummary):
+    spec: dict[str, Any]
+    result: Result | None
+
+
+class JobFilter(Model):
+    kind: str | None = Field(default=None, max_length=200)
+    state: State | None = None
+    dataset: str | None = Field(default=None, max_length=200)
+    submitter: str | None = Field(default=None, max_length=200)
+    search: str | None = Field(default=None, max_length=200, description="Part of the name, the dataset or the best functional")
+    limit: int = Field(default=50, ge=1, le=500)
+    offset: int = Field(default=0, ge=0, le=10**9)
+
+
+class JobPage(Model):
+    items: list[JobSummary] = Field(description="Newest first")
+    total: int = Field(description="Matches on all pages")
+
+
+class Status(Model):
+    workers: dict[str, str | None] = Field(description="What each worker is calculating")
+    queued: int
+    running: int

@@ -1,0 +1,37 @@
+"""Finished calculations by the key of their content, so that no job repeats another's."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import sqlalchemy as sa
+
+from ...calibrators.runtime import Arrays
+from .database import Database
+from .schema import outcomes
+
+_KEYS_A_QUERY = 500
+_FIND = sa.select(outcomes.c.key, outcomes.c.arrays).where(outcomes.c.key.in_(sa.bindparam("keys", expanding=True)))
+_KEEP = outcomes.insert().prefix_with("OR IGNORE")
+
+
+class StoredOutcomes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def find(self, keys: Sequence[str]) -> dict[str, Arrays]:
+        with self._database.read() as connection:
+            chunks = (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))
+            rows = [row for chunk in chunks for row in connection.execute(_FIND, {"keys": chunk})]
+        return {row.key: safetensors.numpy.load(row.arrays) for row in rows}
+
+    def keep(self, outcomes: Mapping[str, Arrays], provenance: Mapping[str, Any]) -> None:
+        rows = [{"key": key, "provenance": provenance, "arrays": _packed(arrays)} for key, arrays in outcomes.items()]
+        if rows:
+            with self._database.write() as connection:
+                connection.execute(_KEEP, rows)
+
+
+def _packed(arrays: Arrays) -> bytes:
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
