@@ -6,13 +6,18 @@ import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 import httpx
 from httpx_sse import EventSource
 
-from ..calibrators.results import ReactionResult, TrialRecord
+from ..calibrators.results import TargetResult, TrialRecord
 from ..calibrators.spec import Spec
+from ..datasets.document import DatasetDocument, read_document
 from ..datasets.errors import CalculationError, InputError, XctuneError, choose
+from ..datasets.reactions import Dataset
+from ..datasets.sources import load_dataset, local_path
+from ..datasets.summary import DatasetSummary
 from .home import Home
 from .jobs.kinds import CALIBRATION, KINDS
 from .jobs.model import (
@@ -85,11 +90,26 @@ class Client:
         idempotency_key: str | None = None,
         **settings: Any,
     ) -> Job:
-        """Queues a job: a campaign, unless `kind` says otherwise. It takes settings as `calibrate` does."""
+        """Queues a job, by default a campaign. Settings are as for `calibrate`, and paths are uploaded."""
         chosen = KINDS[choose("kind of job", kind, KINDS)]
-        body = chosen.spec.of(spec, **settings).model_dump(mode="json", exclude_unset=True)
+        body = chosen.spec.of(spec, **settings).with_sources(self._uploaded).model_dump(mode="json", exclude_unset=True)
         headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
         return Job.model_validate_json(self._send("POST", f"/jobs/{chosen.name}", json=body, headers=headers).content)
+
+    def upload(self, dataset: Dataset | str | Path) -> DatasetSummary:
+        """Reads a path here, and sends the dataset. A spec can then name it by the summary's `id`."""
+        document = DatasetDocument.of(dataset if isinstance(dataset, Dataset) else load_dataset(str(dataset)))
+        options = {"content": document.model_dump_json(), "headers": {"Content-Type": "application/json"}}
+        return DatasetSummary.model_validate_json(self._send("POST", "/datasets", **options).content)
+
+    def _uploaded(self, source: str) -> str:
+        return self.upload(source).id if local_path(source) else source
+
+    def datasets(self) -> list[DatasetSummary]:
+        return list(map(DatasetSummary.model_validate, self._send("GET", "/datasets").json()))
+
+    def dataset(self, source: str) -> Dataset:
+        return read_document(self._send("GET", f"/datasets/{quote(source, safe='')}").content)
 
     def get(self, job_id: int) -> Job:
         return Job.model_validate_json(self._send("GET", f"/jobs/{job_id:d}").content)
@@ -102,8 +122,8 @@ class Client:
     def trials(self, job_id: int) -> list[TrialRecord]:
         return list(map(TrialRecord.model_validate, self._send("GET", f"/jobs/{job_id:d}/trials").json()))
 
-    def residuals(self, job_id: int) -> list[ReactionResult]:
-        return list(map(ReactionResult.model_validate, self._send("GET", f"/jobs/{job_id:d}/residuals").json()))
+    def residuals(self, job_id: int) -> list[TargetResult]:
+        return list(map(TargetResult.model_validate, self._send("GET", f"/jobs/{job_id:d}/residuals").json()))
 
     def status(self) -> Status:
         return Status.model_validate_json(self._send("GET", "/status").content)

@@ -3,11 +3,9 @@
 import harness  # isort: skip - it limits threads before NumPy loads
 
 import functools
-import warnings
 
 import numpy as np
 import optuna
-import skopt
 import stock
 from ase.build import molecule
 from harness import command, median, row, speed_row, timed, verdict
@@ -31,18 +29,9 @@ def b88_lyp(weights):
 
 
 def published_recipe(functional_at, dimensions):
-    with stock.processes() as pool, warnings.catch_warnings(action="ignore"):
+    with stock.processes() as pool:
         engine = stock.Stock(pool, G1)
-        return timed(
-            skopt.gp_minimize,
-            lambda point: engine.rmse(functional_at(point)),
-            dimensions,
-            n_calls=55,
-            n_initial_points=15,
-            initial_point_generator="lhs",
-            acq_func="LCB",
-            random_state=0,
-        )
+        return timed(stock.published_search, lambda point: engine.rmse(functional_at(point)), dimensions)
 
 
 @functools.cache
@@ -90,7 +79,7 @@ def one_pair():
 
     # Optuna searches the frozen-density loss at the optimum, and is charged a stock sweep for each trial.
     with local_runtime() as runtime:
-        objective = Objective(G1, Sweeper(G1.species.values(), Level.of(), runtime))
+        objective = Objective(G1, Level.of(), runtime)
         forecast = objective(b88_lyp(best[name] for name in ("a0", "ax", "ac")), "")
     goal = best["rmse"] + TOLERANCE
     runs = [

@@ -58,7 +58,13 @@ def rest():
     times = f"Direct call: {direct:.2f} s", f"{served:.2f} s", f"{served / direct - 1:+.0%}"
     row("B88/LYP on `g1` through REST", *times, verdict("+10%", served <= 1.1 * direct))
     calculations = again.result.calculations
-    row("The same campaign again", "", f"{again.seconds:.2f} s, {calculations} SCFs", "", verdict("no SCF", not calculations))
+    row(
+        "The same campaign again",
+        "",
+        f"{again.seconds:.2f} s, {calculations} SCFs",
+        "",
+        verdict("no SCF", not calculations),
+    )
 
 
 def scaling():
@@ -98,7 +104,9 @@ def growth():
             with database.write() as connection:
                 for table, column in ((schema.jobs, "id"), (schema.results, "job_id"), (schema.trials, "job_id")):
                     rows = connection.execute(table.select().where(table.c[column] == 1)).mappings().all()
-                    copies = [{**each, column: n, "idempotency_key": None} for n in range(start, size + 1) for each in rows]
+                    copies = [
+                        {**each, column: n, "idempotency_key": None} for n in range(start, size + 1) for each in rows
+                    ]
                     connection.execute(table.insert(), copies)
             for work, path in (("Listing", "/campaigns?state=done"), ("Reading", "/campaigns/{}")):
                 reads = [timed(running.http.get, path.format(random.randint(1, size))) for _ in range(300)]
@@ -111,7 +119,7 @@ def growth():
 
 
 def kills():
-    """Half of the kills hit the server and half a worker. Each campaign must end with the trials of an undisturbed run."""
+    """Half hit the server and half a worker. Each campaign must end with the trials of an undisturbed run."""
     rng, specs = random.Random(0), {}
     with server(STAND_IN_SECONDS=0.01) as running:
         for kill in range(100):
@@ -128,7 +136,9 @@ def kills():
     with stand_in.inline_pool() as pool:
         expected = {job_id: calibrate(spec, runtime=Runtime(pool.lane())).trials for job_id, spec in specs.items()}
     harmed = sum(not result.trials == stored == expected[job_id] for job_id, (result, stored) in results.items())
-    row("100 kills at random moments", "", f"{harmed} of {len(specs)} campaigns differ", "", verdict("none", not harmed))
+    row(
+        "100 kills at random moments", "", f"{harmed} of {len(specs)} campaigns differ", "", verdict("none", not harmed)
+    )
 
 
 def dispatch():

@@ -1,6 +1,9 @@
 """The baseline engine: PySCF with its defaults, on as many one-thread processes as there are cores."""
 
+import contextlib
 import multiprocessing
+import os
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -39,6 +42,24 @@ def energy_and_slopes(species, level, functional):
     )
     exact = -np.vdot(density, solved.get_k(mol, density)) / (2 if mol.spin else 4)
     return np.array([solved.e_tot, exact - slater, exchange - slater, gga - local])
+
+
+def bond_length(species, level, functional):
+    """A diatomic's, by geomeTRIC with its defaults."""
+    from pyscf.geomopt.geometric_solver import optimize
+
+    with open(os.devnull, "w") as nowhere, contextlib.redirect_stderr(nowhere):  # noqa: PTH123
+        relaxed = optimize(solver(species, level, functional), assert_convergence=False)
+    return np.linalg.norm(np.subtract(*relaxed.atom_coords("angstrom")))
+
+
+def published_search(loss, dimensions):
+    """15 Latin-hypercube points, then 40 of GP-UCB."""
+    import skopt
+
+    with warnings.catch_warnings(action="ignore"):
+        options = {"n_initial_points": 15, "initial_point_generator": "lhs", "acq_func": "LCB"}
+        return skopt.gp_minimize(loss, dimensions, n_calls=55, random_state=0, **options)
 
 
 def processes():

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .calibration import calibrate
     from .evaluation import evaluate
+    from .exporting import export
     from .functional import Functional
     from .spec import CampaignSpec
     from .surveying import survey
 
-__all__ = ["CampaignSpec", "Functional", "calibrate", "evaluate", "survey"]
+__all__ = ["CampaignSpec", "Functional", "calibrate", "evaluate", "export", "survey"]
 
 # Loaded on first use: workers and the command line import this package too, and their start-up time counts.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "Functional": "functional",
     "calibrate": "calibration",
     "evaluate": "evaluation",
+    "export": "exporting",
     "survey": "surveying",
 }
 

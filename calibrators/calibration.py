@@ -1,16 +1,22 @@
-"""Finding the functional that fits a dataset best."""
+"""Finding the functional that fits a dataset best, and how far to trust it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .evaluation import spin_squares
+import numpy as np
+
+from ..datasets.combine import train_and_test
+from ..datasets.reactions import Dataset
+from .functional import BASELINES, Functional
 from .objective import Objective
-from .results import Calibration
+from .results import Calibration, HeldOut, Transfer
 from .runtime import Runtime, given_or_local
 from .search.guided import Guided
+from .search.trial import Trial
 from .spec import CampaignSpec
-from .sweeps import Sweeper
-from .trials import Strategy, Trials
+from .trials import Ledger, Strategy, Trials
+from .trust import Resampling, gains
 
 
 def calibrate(
@@ -21,40 +27,98 @@ def calibrate(
     runtime: Runtime | None = None,
     **settings: Any,
 ) -> Calibration:
-    """Chooses the exchange, the correlation and the three weights. `settings` are `CampaignSpec`'s fields.
-
-    >>> calibrate(dataset="g1", exchange="B88", correlation="LYP").best.rmse  # doctest: +SKIP
-    4.594...
-    """
+    """Chooses the exchange, the correlation and the three weights. `settings` are `CampaignSpec`'s fields."""
     spec = CampaignSpec.of(spec, **settings)
     with given_or_local(runtime, workers) as runtime:
-        dataset, space = runtime.load_dataset(spec.dataset), spec.space
-        objective = Objective(dataset, Sweeper(dataset.species.values(), spec.level, runtime), spec.loss)
-        trials = Trials(objective, space, runtime.journal)
-        known = list(trials.baselines.values()) if spec.strategy == "guided" else []
-        searches = [
-            trials.search(_strategy(spec, objective, seed), f"{spec.strategy}, seed {seed}", known, spec.trials)
-            for seed in range(spec.seed, spec.seed + spec.repeats)
-        ]
-        winners = [trials.best(tried, space) for tried, _ in searches]
-        best = trials.best(winners, space)
-        solutions = objective.sweeper.sweep(best.functional, "Reporting")
+        train, test = train_and_test(spec.load(runtime.load_dataset), [*map(runtime.load_dataset, spec.test)])
+        runtime.require_basis([train, test], spec.levels)
+        ledger, objective = Ledger(runtime.journal), Objective(train, spec.level, runtime, spec.loss)
+        trials = Trials(objective, spec.space, ledger)
+        searches = [_search(trials, spec, seed) for seed in range(spec.seed, spec.seed + spec.repeats)]
+        best = trials.best([winner for winner, _ in searches], spec.space)
+
+        resampling = _resampling(best, objective, spec, ledger)
+        held_out = test and _held_out(test, best.functional, objective, resampling, spec, ledger)
+        transfer = _transfer(best.functional, objective, test, spec, ledger) if spec.transfer_basis else None
+        solutions = objective.solutions(best.functional, "Reporting")
     return Calibration(
         **trials.summary(),
+        **objective.breakdown(best.residuals, trials.baseline_residuals, _half_widths(resampling, best, train, train)),
         best=trials.scored(best),
         pyscf_xc=best.functional.pyscf_xc,
-        on_bounds=space.on_bounds(best.functional),
+        on_bounds=spec.space.on_bounds(best.functional),
         stopped="converged" if all(converged for _, converged in searches) else "budget",
-        repeats=[trials.scored(winner) for winner in winners],
-        reactions=objective.reactions(objective.forecast(solutions).residuals(best.functional)),
-        spin_square=spin_squares(dataset, solutions),
-        trials=sorted(trials.records, key=lambda record: record.number),
+        trust=resampling and resampling.trust(trials.baseline_residuals),
+        test=held_out,
+        transfer=transfer,
+        repeats=[trials.scored(winner) for winner, _ in searches],
+        spin_square=objective.spin_squares(solutions),
+        trials=sorted(ledger.records, key=lambda record: record.number),
     )
 
 
-def _strategy(spec: CampaignSpec, objective: Objective, seed: int) -> Strategy:
-    if spec.strategy == "guided":
-        return Guided(spec.space, objective.loss, spec.kappa, spec.tolerance, seed)
-    from .search.paper import Paper  # scikit-optimize takes a second to load
+def _search(trials: Trials, spec: CampaignSpec, seed: int, start: Sequence[Trial] = ()) -> tuple[Trial, bool]:
+    """One search's best trial, and whether it stopped by itself. The published method ignores the baselines."""
+    strategy: Strategy = Guided(spec.space, trials.objective.loss, spec.kappa, spec.tolerance, seed)
+    known = [*trials.baselines.values(), *start]
+    if spec.strategy == "paper":
+        from .search.paper import Paper  # scikit-optimize takes a second to load
 
-    return Paper(spec.space, spec.kappa, seed)
+        strategy, known = Paper(spec.space, spec.kappa, seed), list(start)
+    tried, converged = trials.search(strategy, f"{spec.strategy}, seed {seed}", known, spec.trials)
+    return trials.best(tried, spec.space), converged
+
+
+def _resampling(best: Trial, objective: Objective, spec: CampaignSpec, ledger: Ledger) -> Resampling | None:
+    assert best.forecast
+    resampling = Resampling(best.forecast, objective.loss, spec.space, best.functional, spec.seed)
+    if shortage := resampling.shortage():
+        ledger.note([shortage])
+    return None if shortage else resampling
+
+
+def _half_widths(resampling: Resampling | None, trial: Trial, dataset: Dataset, train: Dataset) -> np.ndarray | None:
+    def labels(dataset: Dataset) -> np.ndarray:
+        return np.array([f"{type(each).__name__} {each.dataset} {each.subset}" for each in dataset.targets])
+
+    assert trial.forecast
+    return resampling.half_widths(trial.forecast, labels(dataset), labels(train)) if resampling else None
+
+
+def _held_out(
+    test: Dataset,
+    best: Functional,
+    trained: Objective,
+    resampling: Resampling | None,
+    spec: CampaignSpec,
+    ledger: Ledger,
+) -> HeldOut:
+    objective = Objective(test, trained.level, trained.runtime, spec.loss)
+    baselines = {name: objective(each, f"Test set: {name}").residuals(each) for name, each in BASELINES.items()}
+    forecast = objective(best, f"Test set: {best}")
+    trial = Trial(best, forecast)
+    ledger.other_sweeps += len(baselines) + 1
+    return HeldOut(
+        **objective.errors(trial.residuals).model_dump(),
+        **objective.breakdown(trial.residuals, baselines, _half_widths(resampling, trial, test, trained.dataset)),
+        dataset=test.name,
+        unit=objective.unit,
+        baselines={name: objective.errors(residuals) for name, residuals in baselines.items()},
+        gains=gains(forecast, trial.residuals, baselines, objective.loss, spec.seed),
+    )
+
+
+def _transfer(
+    best: Functional, trained: Objective, test: Dataset | None, spec: CampaignSpec, ledger: Ledger
+) -> Transfer:
+    objective = Objective(trained.dataset, spec.levels[-1], trained.runtime, spec.loss)
+    trials = Trials(objective, spec.space, ledger, suffix=f" in {objective.level.basis}")
+    transferred = trials.run(best, f"transfer of {best}", may_fail=False)
+    further = _search(trials, spec, spec.seed, [transferred])[0] if spec.recalibrate else None
+    return Transfer(
+        settings=trials.settings,
+        transferred=trials.scored(transferred),
+        baselines=trials.baseline_errors,
+        best=further and trials.scored(further),
+        test=test and _held_out(test, (further or transferred).functional, objective, None, spec, ledger),
+    )

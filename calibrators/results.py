@@ -55,16 +55,67 @@ class TrialRecord(FunctionalResult):
     failure: str | None = None
 
 
-class ReactionResult(Model):
+class TargetResult(Model):
+    """A reaction in kcal/mol, or a bond length in angstrom."""
+
     name: str
+    dataset: str = ""
     reference: float
     computed: float
     weight: float = 1.0
+    low: float | None = Field(default=None, description="With `high`, a 90% interval for the true value")
+    high: float | None = None
 
     @computed_field
     @property
     def error(self) -> float:
         return self.computed - self.reference
+
+
+class SetErrors(Errors):
+    """On one of several datasets, or on a subset."""
+
+    name: str
+    unit: str
+    count: int
+    baselines: dict[str, Errors]
+
+
+class Breakdown(Model):
+    reactions: list[TargetResult]
+    distances: list[TargetResult]
+    sets: list[SetErrors]
+
+
+class Gain(Model):
+    """How much lower the held-out loss is than a baseline's, with a 90% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @computed_field
+    @property
+    def within_noise(self) -> bool:
+        return self.low <= 0 <= self.high
+
+
+class Trust(Model):
+    cross_validated: Errors = Field(description="With the pair and the weights chosen inside each fold")
+    folds: int
+    resamples: int
+    intervals: dict[str, tuple[float, float]] = Field(description="90% bootstrap intervals of the best pair's weights")
+    wins: dict[str, float] = Field(description="The share of resamples in which each pair is best")
+    gains: dict[str, Gain]
+
+
+class HeldOut(Errors, Breakdown):
+    """Self-consistent errors on a test set that the search never saw."""
+
+    dataset: str
+    unit: str
+    baselines: dict[str, Errors]
+    gains: dict[str, Gain]
 
 
 class Settings(Model):
@@ -89,19 +140,33 @@ class Settings(Model):
 class SearchResult(Model):
     settings: Settings
     loss: LossName
+    unit: str = Field(description="Of the errors. A bond length's picometre counts as much as a kcal/mol")
     baselines: dict[str, Errors]
-    sweeps: int = Field(description="All of them, the baselines' too")
-    calculations: int = Field(description="The SCFs that were run, not found in the store")
+    sweeps: int = Field(description="All of them, the baselines' and the test set's too")
+    calculations: int = Field(description="The species' calculations that were run, not found in the store")
+    notes: list[str] = Field(description="What was assumed, and what looks wrong")
 
 
-class Calibration(SearchResult):
+class Transfer(Model):
+    """The calibrated functional in another basis."""
+
+    settings: Settings
+    transferred: Scored
+    baselines: dict[str, Errors]
+    best: Scored | None = Field(description="If the calibration went on in this basis")
+    test: HeldOut | None
+
+
+class Calibration(SearchResult, Breakdown):
     kind: Literal["calibration"] = "calibration"
     best: Scored
     pyscf_xc: str
     on_bounds: list[str] = Field(description="Free weights that sit on a bound")
     stopped: Literal["converged", "budget"]
+    trust: Trust | None = Field(description="None where there are too few reactions")
+    test: HeldOut | None
+    transfer: Transfer | None
     repeats: list[Scored] = Field(description="The best of each repeat, in order of seed")
-    reactions: list[ReactionResult]
     spin_square: dict[str, float] = Field(description="<S^2> of each open shell")
     trials: list[TrialRecord]
 
@@ -112,10 +177,11 @@ class Survey(SearchResult):
     failures: dict[str, str] = Field(description="The pairs for which no trial converged, with the cause")
 
 
-class Evaluation(Errors):
+class Evaluation(Errors, Breakdown):
     kind: Literal["evaluation"] = "evaluation"
     settings: Settings
     functional: FunctionalResult
-    reactions: list[ReactionResult]
+    unit: str
+    notes: list[str]
     species: dict[str, float] = Field(description="Total energies in hartree")
     spin_square: dict[str, float] = Field(description="<S^2> of each open shell")

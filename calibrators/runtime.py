@@ -7,9 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..datasets.builtin import built_in
 from ..datasets.errors import XctuneError
 from ..datasets.reactions import Dataset
+from ..datasets.sources import load_dataset
+from ..datasets.species import Species
+from .level import Level
 from .results import Progress, TrialRecord
 from .workers.local import local_pool
 from .workers.pool import Lane
@@ -50,6 +52,9 @@ class Journal:
     def record(self, trial: TrialRecord) -> None:
         pass
 
+    def note(self, text: str) -> None:
+        """Something that the user should know without waiting for the result."""
+
     def recorded(self) -> Sequence[TrialRecord]:
         """The trials of an earlier, interrupted run of the same job."""
         return ()
@@ -60,12 +65,22 @@ class Runtime:
     lane: Lane
     outcomes: Outcomes = field(default_factory=OutcomesInMemory)
     journal: Journal = field(default_factory=Journal)
-    load_dataset: Callable[[str], Dataset] = built_in
+    load_dataset: Callable[[str], Dataset] = load_dataset
     is_lasting: bool = True  # whether its workers go on to other jobs, so that what they keep may serve again
     calculations: int = 0  # those that were run, not found among the outcomes
 
     def engine_task(self, function: str, *args: Any, label: str, **details: Any) -> Task:
         return Task(f"{self.lane.pool.engine}:{function}", args, label, **details)
+
+    def basis_sizes(self, species: Sequence[Species], level: Level) -> list[int]:
+        """Each one's number of basis functions. Raises `InputError` for one that the basis cannot describe."""
+        return self.lane.call(self.engine_task("basis_sizes", species, level, label="the basis set"))
+
+    def require_basis(self, datasets: Sequence[Dataset | None], levels: Sequence[Level]) -> None:
+        """So that a job is refused before its first SCF, and not at its test set or its second basis."""
+        species = [each for dataset in datasets if dataset for each in dataset.species.values()]
+        for level in levels:
+            self.basis_sizes(species, level)
 
     def gather(
         self,
@@ -90,6 +105,21 @@ class Runtime:
             done += len(ended)
             self.journal.progress(Progress(stage=stage, done=done, total=len(keys)))
             yield from ended.items()
+
+    def gather_all(
+        self,
+        keys: Sequence[str],
+        tasks_for: Callable[[list[str]], list[Task]],
+        provenance: Mapping[str, Any],
+        stage: str,
+    ) -> dict[str, Arrays]:
+        """As `gather`, but the first failure is raised. What finished before it is kept."""
+        outcomes = {}
+        for key, outcome in self.gather(keys, tasks_for, provenance, stage):
+            if isinstance(outcome, XctuneError):
+                raise outcome
+            outcomes[key] = outcome
+        return outcomes
 
 
 @contextlib.contextmanager

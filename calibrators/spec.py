@@ -1,10 +1,11 @@
 """What a user asks for. One model serves the TOML file, the flags, the Python call and the REST body."""
 
 import itertools
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +24,7 @@ from .functional import CORRELATIONS, EXCHANGES, Functional, Pair
 from .level import Level, basis_name
 
 if TYPE_CHECKING:
+    from ..datasets.reactions import Dataset
     from .space import Space
 
 MAX_TRIALS = 2000
@@ -35,20 +37,32 @@ def _one_of(kind: str, *known: str) -> BeforeValidator:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | Path | int | float) else value
+
+
+def _or_one(schema: dict[str, Any]) -> None:
+    several = {key: schema.pop(key) for key in ("type", "items", "minItems", "maxItems") if key in schema}
+    schema["anyOf"] = [several, several["items"]]
 
 
 def _range(value: Any) -> Any:
     return value.split(":") if isinstance(value, str) and ":" in value else value
 
 
+_Item = TypeVar("_Item")
 Exchange = Annotated[str, _one_of("exchange", *EXCHANGES), Field(json_schema_extra={"enum": [*EXCHANGES]})]
 Correlation = Annotated[str, _one_of("correlation", *CORRELATIONS), Field(json_schema_extra={"enum": [*CORRELATIONS]})]
+Several = Annotated[list[_Item], BeforeValidator(_listed), Field(json_schema_extra=_or_one)]  # one may stand alone
+Source = Annotated[
+    str, Field(max_length=4096), BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path)
+]
+Basis = Annotated[str, AfterValidator(basis_name)]
 Bounds = Annotated[float | tuple[float, float], BeforeValidator(_range)]
 
 
 class Spec(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+    SOURCE_FIELDS: ClassVar[tuple[str, ...]] = ()  # those that list datasets
 
     @model_validator(mode="before")
     @classmethod
@@ -66,12 +80,35 @@ class Spec(BaseModel):
     def of(cls, base: "Spec | Mapping[str, Any] | str | Path | None" = None, /, **changes: Any) -> Self:
         """From a spec, a mapping or a TOML file's path, with `changes` on top. Raises `InputError`."""
         if isinstance(base, str | Path):
-            base = _read_toml(Path(base))
+            base = cls._beside(Path(base))
         settings = base.model_dump(exclude_unset=True) if isinstance(base, Spec) else base or {}
         try:
             return cls.model_validate({k: v for k, v in settings.items() if k.lower() not in changes} | changes)
         except ValidationError as error:
             raise InputError(" ".join(problems(error.errors()).values())) from None
+
+    @classmethod
+    def _beside(cls, file: Path) -> dict[str, Any]:
+        """A file's settings. The paths in it are relative to its folder."""
+        from ..datasets.sources import local_path
+
+        def resolved(source: Any) -> Any:
+            is_path = isinstance(source, str) and not source.startswith("~") and local_path(source, file.parent)
+            return str(file.parent.absolute() / source) if is_path else source
+
+        return {
+            key: [*map(resolved, _listed(value))]
+            if key.lower() in cls.SOURCE_FIELDS and isinstance(value, str | list)
+            else value
+            for key, value in _read_toml(file).items()
+        }
+
+    @property
+    def sources(self) -> list[str]:
+        return [source for field in self.SOURCE_FIELDS for source in getattr(self, field)]
+
+    def with_sources(self, rename: Callable[[str], str]) -> Self:
+        return self.of(self, **{field: [*map(rename, getattr(self, field))] for field in self.SOURCE_FIELDS})
 
 
 def problems(errors: Any) -> dict[str, str]:
@@ -100,7 +137,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 class LevelSpec(Spec):
     name: str = Field("", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", description="A name to find it by")
-    basis: Annotated[str, AfterValidator(basis_name)] = Field("6-31G(d)", description="Basis set")
+    basis: Basis = Field("6-31G(d)", description="Basis set")
     cartesian: bool | None = Field(None, description="Cartesian d functions; by default only for 6-31G and the like")
     grid: int = Field(3, ge=0, le=9, description="PySCF's grid level")
 
@@ -113,20 +150,36 @@ class LevelSpec(Spec):
         """What the job works on, for a list of jobs."""
         return ""
 
-    def requirements(self) -> list[tuple[str, Level]]:
-        """Each dataset that the job needs, with a level at which it will be computed."""
-        return []
+    @property
+    def levels(self) -> list[Level]:
+        """All at which the job computes."""
+        return [self.level]
 
 
 class DataSpec(LevelSpec):
-    dataset: str = Field("g1", description="A built-in set: g1, g2-1, g2-97 or dbh24")
+    SOURCE_FIELDS: ClassVar = ("dataset",)
+
+    dataset: Several[Source] = Field(
+        default=["g1"], min_length=1, max_length=100, description="A built-in set or a path, optionally with :SUBSET"
+    )
+    weight: Several[Annotated[float, Field(gt=0, le=1e6)]] = Field(
+        default=[], description="For each dataset, what its reactions' weights are multiplied by"
+    )
+
+    @model_validator(mode="after")
+    def _a_weight_for_each(self) -> Self:
+        if self.weight and len(self.weight) != len(self.dataset):
+            raise InputError(f"There are {len(self.dataset)} datasets and {len(self.weight)} weights. Give each one.")
+        return self
 
     @property
     def subject(self) -> str:
-        return self.dataset
+        return " + ".join(re.sub(r"@[0-9a-f]+", "", source) for source in self.dataset)
 
-    def requirements(self) -> list[tuple[str, Level]]:
-        return [(self.dataset, self.level)]
+    def load(self, load_dataset: Callable[[str], "Dataset"]) -> "Dataset":
+        from ..datasets.combine import merged
+
+        return merged([load_dataset(source) for source in self.dataset], self.weight)
 
 
 class EvaluationSpec(DataSpec):
@@ -142,10 +195,8 @@ class EvaluationSpec(DataSpec):
 
 
 class SurveySpec(DataSpec):
-    exchange: Annotated[list[Exchange], BeforeValidator(_listed)] = Field(
-        [], description=f"Allowed exchanges; all by default: {', '.join(EXCHANGES)}"
-    )
-    correlation: Annotated[list[Correlation], BeforeValidator(_listed)] = Field(
+    exchange: Several[Exchange] = Field([], description=f"Allowed exchanges; all by default: {', '.join(EXCHANGES)}")
+    correlation: Several[Correlation] = Field(
         [], description=f"Allowed correlations; all by default: {', '.join(CORRELATIONS)}"
     )
     a0: Bounds = Field((0.0, 1.0), description="Weight of exact exchange: a fixed value, or bounds LOW:HIGH")
@@ -180,6 +231,8 @@ class SurveySpec(DataSpec):
 
 
 class CampaignSpec(SurveySpec):
+    SOURCE_FIELDS: ClassVar = ("dataset", "test")
+
     strategy: Annotated[Literal["guided", "paper"], _one_of("strategy", *DEFAULT_BUDGETS)] = Field(
         "guided", description="guided, or paper for the published method"
     )
@@ -187,12 +240,23 @@ class CampaignSpec(SurveySpec):
         None, ge=1, le=MAX_TRIALS, description="Most trials in a search, baselines apart; 100 for guided, 55 for paper"
     )
     repeats: int = Field(1, ge=1, le=100, description="Searches to run, from consecutive seeds")
+    test: Several[Source] = Field(
+        default=[], max_length=100, description="A test set; rows that are trained on are left out"
+    )
+    transfer_basis: Basis | None = Field(default=None, description="Also evaluate the result in this basis")
+    recalibrate: bool = Field(default=False, description="Go on calibrating in the transfer basis")
 
     @model_validator(mode="after")
     def _within_the_limit(self) -> Self:
         if self.trials * self.repeats > MAX_TRIALS:
             raise InputError(f"{self.repeats} repeats of {self.trials} trials pass the limit of {MAX_TRIALS} trials.")
+        if self.recalibrate and not self.transfer_basis:
+            raise InputError("To recalibrate, name the basis to go on in: transfer_basis.")
         return self
+
+    @property
+    def levels(self) -> list[Level]:
+        return [self.level, *([Level.of(self.transfer_basis, self.grid)] if self.transfer_basis else [])]
 
     @property
     def trials(self) -> int:

@@ -4,14 +4,14 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+from ..datasets.combine import train_and_test
 from ..datasets.errors import CalculationError
 from .objective import Objective
 from .results import Survey
 from .runtime import Runtime, given_or_local
 from .search.guided import Guided
 from .spec import SurveySpec
-from .sweeps import Sweeper
-from .trials import Trials
+from .trials import Ledger, Trials
 
 _TRIALS_A_PAIR = 25
 
@@ -28,9 +28,10 @@ def survey(
     spec = SurveySpec.of(spec, **settings)
     winners, failures = [], {}
     with given_or_local(runtime, workers) as runtime:
-        dataset = runtime.load_dataset(spec.dataset)
-        objective = Objective(dataset, Sweeper(dataset.species.values(), spec.level, runtime), spec.loss)
-        trials = Trials(objective, spec.space, runtime.journal)
+        dataset, _ = train_and_test(spec.load(runtime.load_dataset), [])
+        runtime.require_basis([dataset], spec.levels)
+        objective = Objective(dataset, spec.level, runtime, spec.loss)
+        trials = Trials(objective, spec.space, Ledger(runtime.journal))
         known = list(trials.baselines.values())
         for pair in spec.space.pairs:
             space = dataclasses.replace(spec.space, pairs=(pair,))

@@ -26,26 +26,22 @@ class Sweeper:
         self._swept: list[Functional] = []
 
     def sweep(self, functional: Functional, stage: str) -> dict[str, Solution]:
-        """Each species' solution, by name. The first failure is raised; what finished before it is kept."""
+        """Each species' solution, by name."""
         keys = [self._key(each, functional) for each in self._species]
-        by_key, solutions = dict(zip(keys, self._species, strict=True)), {}
-        for key, outcome in self.runtime.gather(
-            keys,
-            lambda missing: self._tasks([by_key[key] for key in missing], functional),
-            provenance(self.level, functional),
-            stage,
-        ):
-            if isinstance(outcome, Exception):
-                raise outcome
-            solutions[key] = Solution(**outcome)
+        by_key = dict(zip(keys, self._species, strict=True))
+
+        def tasks(missing: list[str]) -> list[Task]:
+            return self._tasks([by_key[key] for key in missing], functional)
+
+        outcomes = self.runtime.gather_all(keys, tasks, provenance(self.level, functional), stage)
         self._swept.append(functional)
-        return {each.name: solutions[key] for each, key in zip(self._species, keys, strict=True)}
+        return {each.name: Solution(**outcomes[key]) for each, key in zip(self._species, keys, strict=True)}
 
     def _key(self, species: Species, functional: Functional) -> str:
         return content_key("solution", species, self.level, functional)
 
     def _tasks(self, missing: list[Species], functional: Functional) -> list[Task]:
-        nearest = min(self._swept, key=lambda other: _distance(other, functional), default=None)
+        nearest = min(self._swept, key=lambda other: density_distance(other, functional), default=None)
         check_state = nearest is None or abs(nearest.a0 - functional.a0) > _SAME_STATE
         starts = [None] * len(missing)
         if nearest:
@@ -70,12 +66,11 @@ class Sweeper:
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
-        """Asked before the first SCF, so that a species which the basis cannot describe is refused at once."""
-        task = self.runtime.engine_task("basis_sizes", self._species, self.level, label="the basis set")
-        return dict(zip((each.fingerprint for each in self._species), self.runtime.lane.call(task), strict=True))
+        sizes = self.runtime.basis_sizes(self._species, self.level)
+        return {each.fingerprint: size for each, size in zip(self._species, sizes, strict=True)}
 
 
-def _distance(one: Functional, other: Functional) -> float:
+def density_distance(one: Functional, other: Functional) -> float:
     """A rough measure of how far apart two functionals' densities lie."""
     codes = (one.exchange != other.exchange) + (one.correlation != other.correlation)
     return math.hypot(2 * (one.a0 - other.a0), one.ax - other.ax, (one.ac - other.ac) / 2) + 0.1 * codes

@@ -1,5 +1,6 @@
 """The built-in sets, read from the data modules that ASE installs."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
@@ -9,7 +10,7 @@ from ase.data import atomic_numbers, dbh24, g2, g2_1
 from ase.symbols import string2symbols
 
 from .errors import choose
-from .reactions import Dataset, Reaction
+from .reactions import Dataset, Distance, Reaction
 from .species import Species, atom
 
 
@@ -31,7 +32,8 @@ def _atomization(name: str, molecules: Iterable[str]) -> Dataset:
         species |= {symbol: atom(symbol) for symbol in atoms}
         reference = -record["enthalpy"] + record["ZPE"] + record["thermal correction"]
         reference += sum(n * (g2.data[s]["enthalpy"] - g2.data[s]["thermal correction"]) for s, n in atoms.items())
-        reactions.append(Reaction(molecule, {molecule: -1, **atoms}, round(reference, 6)))
+        subset = "g2-1" if molecule in g2_1.molecule_names else "g2-2"
+        reactions.append(Reaction(molecule, {molecule: -1, **atoms}, round(reference, 6), subset=subset))
     return Dataset(name, species, tuple(reactions))
 
 
@@ -39,7 +41,8 @@ def _g1() -> Dataset:
     def is_light(molecule: str) -> bool:
         return all(atomic_numbers[s] <= 9 for s in string2symbols(g2.data[molecule]["symbols"]))
 
-    return _atomization("g1", ["H2", *filter(is_light, g2_1.molecule_names)])
+    dataset = _atomization("g1", ["H2", *filter(is_light, g2_1.molecule_names)])
+    return dataset.having(dataclasses.replace(reaction, subset="") for reaction in dataset.reactions)
 
 
 def _barriers() -> Dataset:
@@ -53,11 +56,24 @@ def _barriers() -> Dataset:
     return Dataset("dbh24", {name: _species(name, record) for name, record in records.items()}, tuple(reactions))
 
 
+def _diatomics() -> Dataset:
+    """Experimental equilibrium bond lengths: Huber and Herzberg, Constants of Diatomic Molecules (1979)."""
+    lengths = {"H2": 0.7414, "LiH": 1.5957, "BeH": 1.3426, "CH": 1.1199, "NH": 1.0362, "OH": 0.9697, "HF": 0.9168}
+    lengths |= {"Li2": 2.6729, "LiF": 1.5639, "CN": 1.1718, "CO": 1.1283, "N2": 1.0977, "NO": 1.1508, "O2": 1.2075}
+    lengths |= {"F2": 1.4119}
+    species = {
+        name: dataclasses.replace(_species(name, g2.data[name]), positions=((0.0, 0.0, -r / 2), (0.0, 0.0, r / 2)))
+        for name, r in lengths.items()
+    }
+    return Dataset("diatomics", species, (), tuple(Distance(name, name, (0, 1), r) for name, r in lengths.items()))
+
+
 BUILT_IN: dict[str, Callable[[], Dataset]] = {
     "g1": _g1,
     "g2-1": lambda: _atomization("g2-1", g2_1.molecule_names),
     "g2-97": lambda: _atomization("g2-97", g2.molecule_names),
     "dbh24": _barriers,
+    "diatomics": _diatomics,
 }
 
 

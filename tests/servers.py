@@ -39,9 +39,13 @@ class Server:
         self.home, self.port = home, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.line = [*(line or [sys.executable, __file__]), "--port", str(self.port)]
-        self.env = os.environ | {"XCTUNE_HOME": str(home), "XCTUNE_TOKEN": TOKEN} | {k: str(v) for k, v in variables.items()}
+        self.env = (
+            os.environ | {"XCTUNE_HOME": str(home), "XCTUNE_TOKEN": TOKEN} | {k: str(v) for k, v in variables.items()}
+        )
         self.client = Client(self.url, TOKEN)
-        self.http = httpx.Client(base_url=f"{self.url}/api/v1", headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60)
+        self.http = httpx.Client(
+            base_url=f"{self.url}/api/v1", headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60
+        )
         self._running = contextlib.ExitStack()
 
     def start(self):

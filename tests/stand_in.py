@@ -48,6 +48,14 @@ def solution(memory, species, level, functional, start, check_state, reused=True
     return Solution(terms, np.array((species.multiplicity**2 - 1) / 4), np.zeros((1, 2, 1), np.float32))._asdict()
 
 
+def lengths(memory, species, level, functional, atom_pairs, start):
+    slopes = 0.02 * np.random.default_rng(int(species.fingerprint[:8], 16)).standard_normal(
+        (len(atom_pairs), len(TERMS))
+    )
+    given = [np.linalg.norm(np.subtract(species.positions[a], species.positions[b])) for a, b in atom_pairs]
+    return {"lengths": given + slopes @ functional.coefficients, "slopes": slopes}
+
+
 class InlineWorker:
     def __init__(self, name):
         self.name = name

@@ -2,19 +2,19 @@
 
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from ..jobs.dispatcher import Dispatcher
 from ..jobs.kinds import CALIBRATION, KINDS
 from ..jobs.model import State, Status
-from . import jobs
+from . import datasets, jobs
 from .errors import RESPONSES, handle_errors
 from .gate import DOCUMENTED, MAX_BODY_BYTES, PREFIX, Gate
 
 
-def create_app(dispatcher: Dispatcher, operator_token: str) -> FastAPI:
+def create_app(dispatcher: Dispatcher, operator_token: str) -> Gate:
     app = FastAPIOffline(
         title="xctune",
         summary="Calibrate hybrid DFT functionals. Energies are in kcal/mol, and species' totals in hartree.",
@@ -24,7 +24,6 @@ def create_app(dispatcher: Dispatcher, operator_token: str) -> FastAPI:
         max_body_size=MAX_BODY_BYTES,
     )
     store = dispatcher.store
-    app.add_middleware(Gate, tokens=store.tokens, operator_token=operator_token)
     handle_errors(app)
 
     api = APIRouter(prefix=PREFIX, dependencies=[DOCUMENTED], responses=RESPONSES)
@@ -33,6 +32,7 @@ def create_app(dispatcher: Dispatcher, operator_token: str) -> FastAPI:
         api.post(path, status_code=201, summary=f"Submit: {kind.name}", tags=[path.split("/")[1]])(submit)
     api.include_router(jobs.routes(dispatcher, "/campaigns", only=CALIBRATION))
     api.include_router(jobs.routes(dispatcher, "/jobs"))
+    api.include_router(datasets.routes(store.datasets))
 
     @api.get("/status", summary="The workers and the queue", tags=["server"])
     def status() -> Status:
@@ -48,4 +48,4 @@ def create_app(dispatcher: Dispatcher, operator_token: str) -> FastAPI:
         return RedirectResponse("/docs", 303)
 
     app.include_router(api)
-    return app
+    return Gate(app, store.tokens, operator_token)

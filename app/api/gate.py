@@ -8,12 +8,14 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ...datasets.limits import MAX_FILE_BYTES
 from ..jobs.model import OPERATOR
 from ..store.tokens import Tokens, digest
 from .errors import refusal
 
 PREFIX = "/api/v1"
 MAX_BODY_BYTES = 1 << 20
+MAX_UPLOAD_BYTES = MAX_FILE_BYTES
 
 
 class Gate:
@@ -24,11 +26,12 @@ class Gate:
         answer = self._app
         if scope["type"] == "http" and scope["path"].startswith(PREFIX):
             request = Request(scope)
+            limit = MAX_UPLOAD_BYTES if scope["path"] == f"{PREFIX}/datasets" else MAX_BODY_BYTES
             request.state.user = await self._user(request)
             if not request.state.user:
                 answer = refusal(401, "Send a valid token, as `Authorization: Bearer TOKEN`.")
-            elif int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-                answer = refusal(413, f"The body is larger than the limit of {MAX_BODY_BYTES >> 20} MiB.")
+            elif int(request.headers.get("content-length", 0)) > limit:
+                answer = refusal(413, f"The body is larger than the limit of {limit >> 20} MiB.")
         await answer(scope, receive, send)
 
     async def _user(self, request: Request) -> str | None:

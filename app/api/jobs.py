@@ -6,11 +6,14 @@ from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Body, Depends, Header, Query, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, Field
 
-from ...calibrators.results import ReactionResult, TrialRecord
+from ...calibrators.exporting import FORMATS
+from ...calibrators.results import Breakdown, TargetResult, TrialRecord
 from ...calibrators.spec import MAX_TRIALS
+from ...datasets.reactions import Split
 from ..jobs.admission import admit
 from ..jobs.dispatcher import Dispatcher
 from ..jobs.kinds import Kind
@@ -79,13 +82,20 @@ def routes(dispatcher: Dispatcher, prefix: str, only: Kind | None = None) -> API
         return _table(TrialRecord, jobs.trials(id), format, f"trials-{id}")
 
     @router.get(
-        "/{id}/residuals", response_model=list[ReactionResult], responses=_OR_CSV, summary="Each reaction's error"
+        "/{id}/residuals", response_model=list[TargetResult], responses=_OR_CSV, summary="Each reaction's error"
     )
-    def residuals(id: int, format: Format = "json") -> Any:
+    def residuals(id: int, format: Format = "json", split: Split = "train") -> Any:
         job = jobs.get(id)
-        if (reactions := getattr(job.result, "reactions", None)) is None:
+        if not isinstance(job.result, Breakdown):
             raise Conflict(f"Job {id} has no residuals: it is a {job.state} {job.kind}.")
-        return _table(ReactionResult, reactions, format, f"residuals-{id}")
+        rows = job.result if split == "train" else getattr(job.result, "test", None)
+        return _table(TargetResult, [*rows.reactions, *rows.distances] if rows else [], format, f"residuals-{id}")
+
+    @router.get("/{id}/export", response_class=PlainTextResponse, summary="The functional for another program")
+    def export(
+        id: int, format: Annotated[str, Query(description=", ".join(FORMATS))] = "pyscf", basis: str | None = None
+    ) -> str:
+        return jobs.get(id).export(format, basis=basis)
 
     def existing(id: int) -> int:
         return jobs.summary(id).id

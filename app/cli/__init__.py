@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ...datasets.errors import InputError, XctuneError
-from . import calibration, cluster, jobs, server
+from . import calibration, cluster, datasets, export, jobs, server
 
 cli = typer.Typer(
     help="Calibrate hybrid DFT functionals to reference energies.",
@@ -16,8 +16,9 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (calibration, server, jobs):
+for group in (calibration, export, server, jobs):
     cli.add_typer(group.commands)
+cli.add_typer(datasets.commands, name="datasets")
 cli.add_typer(server.tokens, name="tokens")
 cli.add_typer(cluster.commands, name="cluster")
 

@@ -24,7 +24,7 @@ def run(kind: Kind, spec: LevelSpec, workers: int | None, memory: float | None, 
     if as_json:
         print(json.dumps({"id": job_id, **result.model_dump(mode="json")}))
     else:
-        from .reports import report, say
+        from .terminal import say, show
 
-        report(result)
+        show(result, as_json=False)
         say(f"\nKept as job {job_id}.", "dim")

@@ -67,7 +67,7 @@ def list_jobs(
     """List jobs, newest first."""
     from ...datasets.errors import choose
     from ..jobs.model import JobFilter, State
-    from .reports import show
+    from .terminal import show
 
     wanted = JobFilter(
         state=State(choose("state", state, [each.value for each in State])) if state else None,
@@ -82,7 +82,7 @@ def list_jobs(
 @commands.command("show")
 def show_job(job_id: JobId, url: Url = None, json: Json = False) -> None:
     """Show a job's state and its result."""
-    from .reports import show
+    from .terminal import show
 
     show(server_or_store(url).get(job_id), json)
 
@@ -138,7 +138,7 @@ def _act(job_id: int, action: "Action", url: str | None, json: bool) -> None:
 
 
 def _conclude(job: "Job", json: bool) -> None:
-    from .reports import show
+    from .terminal import show
 
     if job.error:
         raise CalculationError(f"Job {job.id} failed. {job.error}")

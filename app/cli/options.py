@@ -43,7 +43,8 @@ def _flag(field: FieldInfo) -> Any:
     """Values stay text for the model to check, so that a flag and a file are refused in the same words."""
     text = field.description or ""
     default = ":".join(f"{end:g}" for end in field.default) if isinstance(field.default, tuple) else field.default
-    if not field.is_required() and default not in (None, [], ""):
+    default = ", ".join(default) if isinstance(default, list) else default
+    if not field.is_required() and default is not None and default is not False and default != "":
         text += f"  [default: {default}]"
     if field.annotation in (bool, bool | None):
         return Annotated[bool | None, typer.Option(help=text, show_default=False)]

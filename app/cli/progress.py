@@ -23,6 +23,10 @@ class _Bar(Journal):
         outcome = trial.failure or f"RMSE {trial.rmse:.3f}  MAE {trial.mae:.3f}"
         self._bar.console.print(f"{trial.number:3}  {trial.functional!s:36} {outcome}", style="dim")
 
+    def note(self, text: str) -> None:
+        if text.startswith("Check"):  # worth stopping for; the report repeats it with the others
+            self._bar.console.print(text, style="yellow")
+
 
 @contextlib.contextmanager
 def live_progress() -> Iterator[Journal]:

@@ -1,65 +1,62 @@
-"""Results as a person reads them in a terminal."""
+"""Calibrations, surveys, evaluations and jobs as a person reads them in a terminal."""
 
-import functools
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
-from pydantic import BaseModel
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
-from ...calibrators.results import Calibration, Errors, Evaluation, ReactionResult, SearchResult, Survey
+from ...calibrators.results import (
+    Breakdown,
+    Calibration,
+    Errors,
+    Evaluation,
+    Gain,
+    HeldOut,
+    Scored,
+    SearchResult,
+    Survey,
+    Trust,
+)
 from ..jobs.model import Job, JobPage
+from .terminal import notes, report, say, table
 
-console = Console(markup=False, highlight=False, emoji=False)  # names are users' text
 _WORST_SHOWN = 5
-
-
-def show(result: BaseModel, as_json: bool) -> None:
-    if as_json:
-        print(result.model_dump_json())
-    else:
-        report(result)
-
-
-def say(text: str = "", style: str | None = None) -> None:
-    console.print(text, style=style, soft_wrap=True)
-
-
-def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[Any]], text_columns: int = 1) -> None:
-    """The first `text_columns` are set to the left. Floats get three decimals."""
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, heading in enumerate(headings):
-        grid.add_column(heading, justify="left" if index < text_columns else "right", overflow="fold")
-    for row in rows:
-        grid.add_row(*(f"{cell:.3f}" if isinstance(cell, float) else "" if cell is None else str(cell) for cell in row))
-    if title:
-        say(f"\n{title}", "bold")
-    console.print(grid)
-
-
-@functools.singledispatch
-def report(result: BaseModel) -> None:
-    raise NotImplementedError(type(result))
 
 
 @report.register
 def _(result: Calibration) -> None:
-    best = result.best
-    say(f"{best.functional.pair}   a0 = {best.a0:.4f}   aX = {best.ax:.4f}   aC = {best.ac:.4f}", "bold green")
+    best, trust = result.best, result.trust
+    _headline(best)
     _setting(result)
-    _errors({"Calibrated": best, **result.baselines})
+    checked = {"Cross-validated": trust.cross_validated} if trust else {}
+    _errors(f"Errors ({result.unit})", {"Calibrated": best, **checked, **result.baselines})
+    _sets(result)
+    if trust:
+        _trust(trust, result)
     if len(result.repeats) > 1:
-        rows = ((str(each.functional), each.rmse, each.mae) for each in result.repeats)
-        table("Best of each repeat", ("Functional", "RMSE", "MAE"), rows)
-    _worst(result.reactions)
-    say()
-    for name in result.on_bounds:
-        say(f"{name} = {getattr(best, name):g} sits on a bound: the reactions ask for a value beyond it.", "yellow")
+        table(
+            "Best of each repeat",
+            ("Functional", "RMSE", "MAE"),
+            ((each.functional, each.rmse, each.mae) for each in result.repeats),
+        )
+    _targets("Worst", result, _WORST_SHOWN)
+    if result.test:
+        _held_out(result.test, result.loss)
+    if transfer := result.transfer:
+        further = {"Recalibrated": transfer.best} if transfer.best else {}
+        _errors(
+            f"In {transfer.settings.level} ({result.unit})",
+            {"Transferred": transfer.transferred, **further, **transfer.baselines},
+        )
+        if transfer.best:
+            _headline(transfer.best)
+        if transfer.test:
+            _held_out(transfer.test, result.loss)
+    warnings = [
+        f"{name} = {getattr(best, name):g} sits on a bound: the data ask for a value beyond it."
+        for name in result.on_bounds
+    ]
     if result.stopped == "budget":
-        say("The search used up its trials before it could rule out a better functional.", "yellow")
-    say("For PySCF:", "bold")
+        warnings.append("The search used up its trials before it could rule out a better functional.")
+    notes([*warnings, *result.notes])
+    say("\nFor PySCF (`xctune export` writes it for other programs)", "bold")
     say(f"mol.basis, mol.cart = {result.settings.basis!r}, {result.settings.cartesian}")
     say(f"mf.xc = {result.pyscf_xc!r}")
 
@@ -71,19 +68,21 @@ def _(result: Survey) -> None:
         (str(each.functional.pair), *(f"{weight:.4f}" for weight in each.functional.weights), each.rmse, each.mae)
         for each in result.pairs
     )
-    table("The optimum of each pair (errors in kcal/mol)", ("Pair", "a0", "aX", "aC", "RMSE", "MAE"), rows)
-    _errors(result.baselines)
-    for pair, failure in result.failures.items():
-        say(f"{pair}: {failure}", "yellow")
+    table(f"The optimum of each pair (errors in {result.unit})", ("Pair", "a0", "aX", "aC", "RMSE", "MAE"), rows)
+    _errors("Baselines", result.baselines)
+    notes([*(f"{pair}: {failure}" for pair, failure in result.failures.items()), *result.notes])
 
 
 @report.register
 def _(result: Evaluation) -> None:
     say(f"{result.functional.functional} on {result.settings.dataset}, {result.settings.level}", "bold")
-    _reactions("Reactions (kcal/mol)", result.reactions)
-    rows = ((name, f"{energy:.6f}", result.spin_square.get(name)) for name, energy in result.species.items())
-    table("Species", ("Name", "Energy (hartree)", "<S²>"), rows)
-    say(f"\nRMSE {result.rmse:.3f}   MAE {result.mae:.3f} kcal/mol", "bold")
+    _targets("All", result)
+    if result.species:
+        rows = ((name, f"{energy:.6f}", result.spin_square.get(name)) for name, energy in result.species.items())
+        table("Species", ("Name", "Energy (hartree)", "<S²>"), rows)
+    _sets(result)
+    notes(result.notes)
+    say(f"\nRMSE {result.rmse:.3f}   MAE {result.mae:.3f} {result.unit}", "bold")
 
 
 @report.register
@@ -97,7 +96,8 @@ def _(job: Job) -> None:
     if job.progress:
         say(f"{job.progress.stage}: {job.progress.done} of {job.progress.total}")
     if job.best is not None:
-        say(f"Best of {job.sweeps} sweeps: {job.best_functional}, {job.best:.3f} kcal/mol")
+        say(f"Best of {job.sweeps} sweeps: {job.best_functional}, loss {job.best:.3f}")
+    notes(job.notes)
     if job.error:
         say(job.error, "red")
 
@@ -107,10 +107,18 @@ def _(page: JobPage) -> None:
     if not page.items:
         return say("No jobs. `xctune calibrate` runs a first one." if not page.total else "No jobs on this page.")
     rows = (
-        (job.id, job.name or job.kind, job.dataset, job.submitter, job.state, (job.best_functional or "").partition(" ")[0], job.best)
+        (
+            job.id,
+            job.name or job.kind,
+            job.dataset,
+            job.submitter,
+            job.state,
+            (job.best_functional or "").partition(" ")[0],
+            job.best,
+        )
         for job in page.items
     )
-    table("", ("ID", "Name", "Dataset", "From", "State", "Best pair", "kcal/mol"), rows, text_columns=6)
+    table("", ("ID", "Name", "Dataset", "From", "State", "Best pair", "Loss"), rows, text_columns=6)
     if len(page.items) < page.total:
         say(f"{len(page.items)} of {page.total}; --offset shows others.", "dim")
 
@@ -120,15 +128,64 @@ def _setting(result: SearchResult) -> None:
     say(f"Least {result.loss.upper()} on {settings.dataset}, {settings.level}, in {result.sweeps} sweeps")
 
 
-def _errors(errors: Mapping[str, Errors]) -> None:
-    rows = ((name, each.rmse, each.mae) for name, each in errors.items())
-    table("Errors (kcal/mol)", ("Functional", "RMSE", "MAE"), rows)
+def _headline(best: Scored) -> None:
+    say(f"{best.functional.pair}   a0 = {best.a0:.4f}   aX = {best.ax:.4f}   aC = {best.ac:.4f}", "bold green")
 
 
-def _worst(reactions: Sequence[ReactionResult]) -> None:
-    _reactions("Worst reactions (kcal/mol)", sorted(reactions, key=lambda each: -abs(each.error))[:_WORST_SHOWN])
+def _errors(title: str, errors: Mapping[str, Errors]) -> None:
+    table(title, ("Functional", "RMSE", "MAE"), ((name, each.rmse, each.mae) for name, each in errors.items()))
 
 
-def _reactions(title: str, reactions: Iterable[ReactionResult]) -> None:
-    rows = ((each.name, f"{each.reference:.2f}", f"{each.computed:.2f}", f"{each.error:+.2f}") for each in reactions)
-    table(title, ("Reaction", "Reference", "Computed", "Error"), rows)
+def _sets(result: Breakdown) -> None:
+    if len(result.sets) > 1:
+        rows = (
+            (s.name, s.unit, s.count, s.rmse, s.mae, *(each.rmse for each in s.baselines.values())) for s in result.sets
+        )
+        table(
+            "By set",
+            ("Set", "Unit", "Rows", "RMSE", "MAE", *(f"{name} RMSE" for name in result.sets[0].baselines)),
+            rows,
+            2,
+        )
+
+
+def _trust(trust: Trust, result: Calibration) -> None:
+    say(f"\nHow far to trust it (90% intervals, {trust.resamples} resamples)", "bold")
+    say("   ".join(f"{name} {low:.3f} to {high:.3f}" for name, (low, high) in trust.intervals.items() if low < high))
+    if len(trust.wins) > 1:
+        say("Best pair: " + ", ".join(f"{pair} {share:.0%}" for pair, share in list(trust.wins.items())[:4]))
+    _gains("Cross-validated", trust.gains, result.loss)
+
+
+def _gains(where: str, gains: Mapping[str, Gain], loss: str) -> None:
+    for name, gain in gains.items():
+        verdict = "within the noise" if gain.within_noise else "a real gain" if gain.value > 0 else "a real loss"
+        size = f"{gain.value:.2f} ({gain.low:.2f} to {gain.high:.2f})"
+        say(f"{where} gain in {loss.upper()} over {name}: {size}, {verdict}", None if gain.low > 0 else "yellow")
+
+
+def _held_out(test: HeldOut, loss: str) -> None:
+    count = len(test.reactions) + len(test.distances)
+    _errors(f"Test set: {count} rows of {test.dataset} ({test.unit})", {"Calibrated": test, **test.baselines})
+    _gains("Held-out", test.gains, loss)
+    _sets(test)
+
+
+def _targets(which: str, result: Breakdown, worst: int | None = None) -> None:
+    for title, targets, digits in (
+        ("reactions (kcal/mol)", result.reactions, 2),
+        ("bond lengths (Å)", result.distances, 4),
+    ):
+        shown = sorted(targets, key=lambda each: -abs(each.error))[:worst] if worst else targets
+        rows = [
+            (
+                each.name,
+                f"{each.reference:.{digits}f}",
+                f"{each.computed:.{digits}f}"
+                + (f" ± {each.high - each.computed:.{digits}f}" if each.high is not None else ""),
+                f"{each.error:+.{digits}f}",
+            )
+            for each in shown
+        ]
+        if rows:
+            table(f"{which} {title}", ("Name", "Reference", "Computed", "Error"), rows)

@@ -56,7 +56,7 @@ def revoke(name: str) -> None:
 def list_tokens() -> None:
     """List the names that hold a token."""
     from ..store import Store
-    from .reports import table
+    from .terminal import table
 
     issued = Store(Home.find()).tokens.issued()
     table("", ("Name", "Issued"), ((name, f"{when.astimezone():%Y-%m-%d %H:%M}") for name, when in issued.items()), 2)

@@ -6,5 +6,6 @@ from ..store import Store
 
 
 def admit(spec: LevelSpec, store: Store) -> None:
-    for name, level in spec.requirements():
-        basis_sizes(list(store.load_dataset(name).species.values()), level)
+    species = [each for source in spec.sources for each in store.datasets.load(source).species.values()]
+    for level in spec.levels:
+        basis_sizes(species, level)

@@ -19,6 +19,7 @@ _CLAIM_ATTEMPTS = 50  # a server that looks at the job holds its lock for a mome
 
 def run_spec(store: Store, pool: Pool, kind: Kind, spec: LevelSpec, listener: Journal) -> tuple[int, BaseModel]:
     """Takes up an interrupted run of the same spec, or else starts a new job."""
+    spec = spec.with_sources(lambda source: store.datasets.take_in(source, OPERATOR))
     for job_id in store.jobs.interrupted(kind.name, spec):
         with contextlib.suppress(Conflict):
             return job_id, run_here(store, pool, job_id, listener, attempts=1)

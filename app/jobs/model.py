@@ -2,10 +2,12 @@
 
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from ...calibrators.level import Level
 from ...calibrators.results import Calibration, Evaluation, Model, Progress, Survey
 from ...datasets.errors import InputError
 
@@ -63,7 +65,16 @@ class JobSummary(Model):
 
 class Job(JobSummary):
     spec: dict[str, Any]
+    notes: list[str] = Field(description="What was assumed, and what looks wrong, so far")
     result: Result | None
+
+    def export(self, format: str = "pyscf", molecule: str | Path | None = None, basis: str | None = None) -> str:
+        """The job's functional, as `xctune.calibrators.export` writes it."""
+        from ...calibrators.exporting import export
+
+        if not isinstance(self.result, Calibration | Evaluation | Survey):
+            raise Conflict(f"Job {self.id} has no functional to export: it is a {self.state} {self.kind}.")
+        return export(self.result, format, molecule, Level.of(basis) if basis else None)
 
 
 class JobFilter(Model):
@@ -71,7 +82,9 @@ class JobFilter(Model):
     state: State | None = None
     dataset: str | None = Field(default=None, max_length=200)
     submitter: str | None = Field(default=None, max_length=200)
-    search: str | None = Field(default=None, max_length=200, description="Part of the name, the dataset or the best functional")
+    search: str | None = Field(
+        default=None, max_length=200, description="Part of the name, the dataset or the best functional"
+    )
     limit: int = Field(default=50, ge=1, le=500)
     offset: int = Field(default=0, ge=0, le=10**9)
 

@@ -22,6 +22,7 @@ class _StoredJournal(Journal):
     def __init__(self, store: Store, job_id: int, loss: str, listener: Journal) -> None:
         self._jobs, self._id, self._loss, self._listener = store.jobs, job_id, loss, listener
         self.latest: Progress | None = None
+        self.notes: list[str] = []
 
     def progress(self, progress: Progress) -> None:
         self.latest = progress
@@ -30,6 +31,10 @@ class _StoredJournal(Journal):
     def record(self, trial: TrialRecord) -> None:
         self._jobs.add_trial(self._id, trial, getattr(trial, self._loss))
         self._listener.record(trial)
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+        self._listener.note(text)
 
     def recorded(self) -> Sequence[TrialRecord]:
         return self._jobs.trials(self._id)
@@ -47,8 +52,9 @@ def run_job(
         journal = _StoredJournal(store, job_id, job.spec.get("loss", "rmse"), listener or Journal())
         with pool.lane() as lane, _watched(store, job_id, lane, journal):
             result = KINDS[job.kind].run(
-                job.spec, Runtime(lane, store.outcomes, journal, store.load_dataset, is_lasting)
+                job.spec, Runtime(lane, store.outcomes, journal, store.datasets.load, is_lasting)
             )
+        store.jobs.set_notes(job_id, journal.notes)
         if not store.jobs.finish(job_id, result):
             raise Stopped
     except Exception as error:
@@ -65,13 +71,15 @@ def _watched(store: Store, job_id: int, lane: Lane, journal: _StoredJournal) -> 
     ended = threading.Event()
 
     def watch() -> None:
-        published = None
+        published, notes = None, 0
         while not ended.wait(_WATCH_INTERVAL):
             with contextlib.suppress(StorageError):
                 if store.jobs.state(job_id) is not State.RUNNING:
                     lane.close()
                 elif (latest := journal.latest) and latest is not published:
                     store.jobs.set_progress(job_id, published := latest)
+                if len(journal.notes) > notes:
+                    store.jobs.set_notes(job_id, journal.notes[: (notes := len(journal.notes))])
 
     threading.Thread(target=watch, name=f"watch-{job_id}", daemon=True).start()
     try:

@@ -1,9 +1,8 @@
 """All that outlives a process, in one SQLite database that any number of processes share."""
 
-from ...datasets.builtin import built_in
-from ...datasets.reactions import Dataset
 from ..home import Home
 from .database import Database
+from .datasets import Datasets
 from .jobs import Jobs
 from .outcomes import StoredOutcomes
 from .tokens import Tokens
@@ -15,6 +14,4 @@ class Store:
         self.jobs = Jobs(self.database, home)
         self.outcomes = StoredOutcomes(self.database)
         self.tokens = Tokens(self.database)
-
-    def load_dataset(self, name: str) -> Dataset:
-        return built_in(name)
+        self.datasets = Datasets(self.database)

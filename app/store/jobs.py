@@ -58,13 +58,21 @@ class Jobs:
                 _require_room(connection)
             settings = spec.model_dump(mode="json")
             row = {"kind": kind, "spec": settings, "request": request, "name": spec.name, "dataset": spec.subject}
-            row |= {"submitter": submitter, "idempotency_key": key, "for_command": for_command, "sweeps": 0}
+            row |= {
+                "submitter": submitter,
+                "idempotency_key": key,
+                "for_command": for_command,
+                "sweeps": 0,
+                "notes": [],
+            }
             insert = jobs.insert().values(**row, state=State.QUEUED, created=time.time())
             return connection.execute(insert).lastrowid
 
     def get(self, job_id: int) -> Job:
         with self._database.read() as connection:
-            row = _one(connection, job_id, _SUMMARY.add_columns(jobs.c.spec, results.c.result).outerjoin(results))
+            row = _one(
+                connection, job_id, _SUMMARY.add_columns(jobs.c.spec, jobs.c.notes, results.c.result).outerjoin(results)
+            )
         return Job.model_validate({**row._mapping, "result": row.result and json.loads(row.result)})
 
     def summary(self, job_id: int) -> JobSummary:
@@ -166,6 +174,10 @@ class Jobs:
     def set_progress(self, job_id: int, progress: Progress) -> None:
         with self._database.write() as connection:
             _update(connection, job_id, jobs.c.state == State.RUNNING, progress=progress.model_dump())
+
+    def set_notes(self, job_id: int, notes: list[str]) -> None:
+        with self._database.write() as connection:
+            _update(connection, job_id, notes=notes)
 
     def add_trial(self, job_id: int, trial: TrialRecord, loss: float | None) -> None:
         """A trial that is already stored changes nothing."""

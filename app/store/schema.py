@@ -27,6 +27,7 @@ jobs = Table(
     Column("best_functional", Text),
     Column("b3lyp", Float),
     Column("error", Text),
+    Column("notes", JSON, nullable=False),
     Index("jobs_by_state", "state", "kind"),
     Index("jobs_by_kind", "kind"),
     Index("jobs_by_key", "submitter", "idempotency_key", unique=True),
@@ -62,4 +63,14 @@ tokens = Table(
     Column("name", Text, primary_key=True),
     Column("digest", Text, nullable=False, unique=True),  # SHA-256: the token itself is not kept
     Column("created", Float, nullable=False),
+)
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),  # NAME@DIGEST
+    Column("submitter", Text, nullable=False),
+    Column("created", Float, nullable=False),
+    Column("summary", Text, nullable=False),  # JSON
+    Column("document", Text, nullable=False),  # JSON
 )

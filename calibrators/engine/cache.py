@@ -25,6 +25,11 @@ class SystemCache:
         self._sizes: dict[Key, int] = {}
         self._clock = itertools.count()
 
+    def make_room(self, species: Species, level: Level, memory: float) -> float:
+        """The bytes that a system of this species' size, which is not kept, may take."""
+        self.get(species, level, memory, reused=False)
+        return memory - _INTERPRETER_BYTES
+
     def get(self, species: Species, level: Level, memory: float, reused: bool = True) -> System:
         """The species' system, with room made for it. One that will not be `reused` is not added."""
         memory -= _INTERPRETER_BYTES

@@ -14,7 +14,6 @@ from ..functional import Functional
 from .quadrature import Orbitals
 from .system import System
 
-_ENERGY_LEFT = 1.5e-7  # hartree: converged when a further step is expected to gain less
 _SMALLEST_GAP = 0.05  # hartree
 
 
@@ -52,6 +51,11 @@ class _Hooks(scf.hf.SCF):
         spins = zip(mo_coeff, mo_occ, strict=True) if self.spins == 2 else [(mo_coeff, mo_occ)]
         return [vectors[:, count > 0] * np.sqrt(count[count > 0]) for vectors, count in spins]
 
+    def as_start(self) -> np.ndarray:
+        """The occupied orbitals, (spins, functions, occupied), with beta's filled up by zeros."""
+        orbitals = self.occupied(self.mo_coeff, self.mo_occ)
+        return np.array([np.hstack([each, 0 * orbitals[0][:, each.shape[1] :]]) for each in orbitals])
+
     def density_matrix(self, orbitals: Orbitals) -> np.ndarray:
         """The density matrix of these orbitals, as PySCF's drivers take it."""
         ones = [np.ones(each.shape[1]) for each in orbitals]
@@ -87,7 +91,7 @@ class _Hooks(scf.hf.SCF):
         per_spin = (np.reshape(state[name], (self.spins, -1)) for name in ("mo_energy", "mo_occ"))
         gaps = np.concatenate([np.subtract.outer(e[n == 0], e[n > 0]).ravel() for e, n in zip(*per_spin, strict=True)])
         gradient = self.get_grad(state["mo_coeff"], state["mo_occ"], state["fock"])
-        return bool(self.exchange_share * gradient**2 @ (1 / np.maximum(gaps, _SMALLEST_GAP)) < _ENERGY_LEFT)
+        return bool(self.exchange_share * gradient**2 @ (1 / np.maximum(gaps, _SMALLEST_GAP)) < self.system.energy_left)
 
     def response(self, mo_coeff: Any, mo_occ: Any, grid_level: int) -> Callable[[np.ndarray], np.ndarray]:
         """The change in the Fock matrices for changes in the density matrices, both (changes, spins, n, n)."""

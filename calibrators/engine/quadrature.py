@@ -21,14 +21,14 @@ class Quadrature:
 
     def __init__(self, mol: gto.Mole, level: int, group: Group, keep: bool) -> None:
         self._mol = mol
-        self._points, self._weights = reduced_grid(mol, level, group)
+        self.points, self.weights = reduced_grid(mol, level, group)
         size = max(512, _BLOCK_VALUES // (4 * mol.nao))
-        self._blocks = [slice(start, start + size) for start in range(0, len(self._weights), size)]
+        self._blocks = [slice(start, start + size) for start in range(0, len(self.weights), size)]
         self._kept: list[np.ndarray] = []
         if keep:
             # One allocation gets huge pages, which are several times cheaper to touch than many small ones.
             per_point = 4 * mol.nao
-            storage = np.empty(per_point * len(self._weights), np.float32)
+            storage = np.empty(per_point * len(self.weights), np.float32)
             for block in self._blocks:
                 values = self._evaluate(block)
                 kept = storage[per_point * block.start :][: values.size].reshape(values.shape)
@@ -38,11 +38,11 @@ class Quadrature:
 
     @property
     def nbytes(self) -> int:
-        return self._points.nbytes + self._weights.nbytes + sum(values.nbytes for values in self._kept)
+        return self.points.nbytes + self.weights.nbytes + sum(values.nbytes for values in self._kept)
 
     def _evaluate(self, block: slice) -> np.ndarray:
         """The basis functions and their gradients, (4, functions, points)."""
-        return numint.eval_ao(self._mol, self._points[block], deriv=1, cutoff=_NEGLIGIBLE_VALUE).transpose(0, 2, 1)
+        return numint.eval_ao(self._mol, self.points[block], deriv=1, cutoff=_NEGLIGIBLE_VALUE).transpose(0, 2, 1)
 
     def _values(self, precision: type) -> Iterator[np.ndarray]:
         return (values.astype(precision, copy=False) for values in self._kept or map(self._evaluate, self._blocks))
@@ -51,7 +51,7 @@ class Quadrature:
         """Each spin's density and its gradient, (spins, 4, points)."""
         occupied = np.hstack(orbitals).T.astype(precision)
         ends = np.cumsum([each.shape[1] for each in orbitals])
-        density = np.empty((len(orbitals), 4, len(self._weights)))
+        density = np.empty((len(orbitals), 4, len(self.weights)))
         for block, values in zip(self._blocks, self._values(precision), strict=True):
             on_grid = occupied @ values
             for spin, end in enumerate(ends):
@@ -62,14 +62,14 @@ class Quadrature:
 
     def energies(self, terms: Iterable[str], density: np.ndarray) -> dict[str, float]:
         """The integral of each Libxc functional."""
-        electrons = density[:, 0].sum(axis=0) * self._weights
+        electrons = density[:, 0].sum(axis=0) * self.weights
         inputs = {"LDA": np.ascontiguousarray(density[:, :1]), "GGA": density}
         return {term: libxc.eval_xc1(term, inputs[term[:3]], len(density) - 1, 0)[0] @ electrons for term in terms}
 
     def potential(self, xc: str, density: np.ndarray, precision: type) -> tuple[float, np.ndarray]:
         """The energy and its derivative by the density matrices. On a reduced grid, symmetrise the latter."""
         per_electron, first = _derivatives(xc, density, 1)
-        energy = per_electron @ (density[:, 0].sum(axis=0) * self._weights)
+        energy = per_electron @ (density[:, 0].sum(axis=0) * self.weights)
         return energy, self._matrices(first.reshape(density.shape), precision)
 
     def response(self, xc: str, density: np.ndarray, precision: type) -> Callable[[np.ndarray], np.ndarray]:
@@ -79,7 +79,7 @@ class Quadrature:
 
         def respond(changes: np.ndarray) -> np.ndarray:
             matrices = changes.reshape(-1, *changes.shape[2:]).astype(precision)
-            on_grid = np.empty((len(matrices), 4, len(self._weights)))
+            on_grid = np.empty((len(matrices), 4, len(self.weights)))
             for block, values in zip(self._blocks, self._values(precision), strict=True):
                 on_grid[..., block] = np.einsum("kap,xap->kxp", matrices @ values[0], values)
             on_grid[:, 1:] *= 2
@@ -90,7 +90,7 @@ class Quadrature:
 
     def _matrices(self, fields: np.ndarray, precision: type) -> np.ndarray:
         """The matrices, (k, n, n), of k derivatives by the density and its gradient, (k, 4, points)."""
-        weighted = (fields * self._weights).astype(precision)
+        weighted = (fields * self.weights).astype(precision)
         weighted[:, 0] /= 2
         half = np.zeros((len(fields), self._mol.nao, self._mol.nao))
         for block, values in zip(self._blocks, self._values(precision), strict=True):

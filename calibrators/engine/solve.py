@@ -4,7 +4,7 @@ The energy is variational, so a density from the coarse grid leaves an error of 
 """
 
 import contextlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pyscf import gto, scf
@@ -23,48 +23,66 @@ _TRANSITION_METALS = {*range(21, 30), *range(39, 48), *range(57, 80)}
 _LEVEL_SHIFT = 0.3  # hartree
 
 
+class Solved(NamedTuple):
+    solver: KohnSham
+    solution: Solution
+
+
 def solve(
     system: System, functional: Functional, start: np.ndarray | None = None, check_state: bool = True, cycles: int = 30
 ) -> Solution:
     """`start` is an earlier solution's orbitals. With `check_state`, an open shell's lowest state is sought."""
-    first = superposed_atoms(system.species, system.level) if start is None else start.astype(float)
-    solved = _converge(system, functional, first, cycles)
+    if not system.mol.nelectron:  # such as the bare proton
+        terms = [system.nuclear_repulsion if term == HARTREE else 0.0 for term in TERMS]
+        return Solution(np.array(terms), np.array(0.0), np.zeros((1, system.mol.nao, 0), np.float32))
+    return lowest_state(system, functional, start, check_state, cycles).solution
+
+
+def lowest_state(
+    system: System, functional: Functional, start: np.ndarray | None = None, check_state: bool = True, cycles: int = 30
+) -> Solved:
+    first = superposed_atoms(system.species, system.level) if start is None else start
+    solver = converge(system, functional, first, cycles)
     if not (check_state and system.mol.spin):
-        return _solution(solved, functional)
-    solution = _descend(solved, functional, cycles)
+        return Solved(solver, solution_of(solver, functional))
+    solved = _descend(solver, functional, cycles)
     if any(gto.charge(symbol) in _TRANSITION_METALS for symbol in system.species.symbols):
         # An open d shell has several true minima, and the atoms' densities may lead to a high one, as in FeO.
         with contextlib.suppress(NotConverged):
-            other = _descend(_converge(system, functional, hueckel_orbitals(system.mol), cycles), functional, cycles)
-            solution = other if _is_lower(other, solution, functional) else solution
-    return solution
+            other = _descend(converge(system, functional, hueckel_orbitals(system.mol), cycles), functional, cycles)
+            solved = other if _is_lower(other, solved, functional) else solved
+    return solved
 
 
-def _is_lower(one: Solution, other: Solution, functional: Functional) -> bool:
-    return one.energy(functional) < other.energy(functional) - _REAL_GAIN
+def _is_lower(one: Solved, other: Solved, functional: Functional) -> bool:
+    return one.solution.energy(functional) < other.solution.energy(functional) - _REAL_GAIN
 
 
-def _descend(solved: KohnSham, functional: Functional, cycles: int) -> Solution:
+def _descend(solver: KohnSham, functional: Functional, cycles: int) -> Solved:
     """Leads an open shell down from a saddle point."""
-    solution = _solution(solved, functional)
+    solved = Solved(solver, solution_of(solver, functional))
     for _ in range(_MAX_DESCENTS):
-        if (orbitals := way_down(solved)) is None:
+        if (orbitals := way_down(solved.solver)) is None:
             break
-        solved = _second_order(solved.system, functional, orbitals, solved.mo_occ, cycles)
-        if not solved.converged or not _is_lower(lower := _solution(solved, functional), solution, functional):
+        solver = _second_order(solver.system, functional, orbitals, solver.mo_occ, cycles)
+        if not solver.converged or not _is_lower(
+            lower := Solved(solver, solution_of(solver, functional)), solved, functional
+        ):
             break
-        solution = lower
-    return solution
+        solved = lower
+    return solved
 
 
-def _converge(system: System, functional: Functional, start: np.ndarray, cycles: int) -> KohnSham:
+def converge(system: System, functional: Functional, start: np.ndarray, cycles: int = 30) -> KohnSham:
     """DIIS; failing that, DIIS with a level shift; failing that, the second-order solver.
 
     `start` holds each spin's orbitals, or those of a guess at the total density.
     """
     solver = kohn_sham(system, functional)
     is_guess = start.ndim == 2
-    density = solver.density_matrix([start / np.sqrt(solver.spins)] * solver.spins if is_guess else list(start))
+    density = solver.density_matrix(
+        [start / np.sqrt(solver.spins)] * solver.spins if is_guess else list(start.astype(float))
+    )
     for shift in (0.0, _LEVEL_SHIFT):
         solver.set(max_cycle=cycles, level_shift=shift, diis_start_cycle=int(is_guess)).kernel(density)
         if solver.converged:
@@ -85,7 +103,7 @@ def _second_order(system: System, functional: Functional, mo_coeff: Any, mo_occ:
     return solver
 
 
-def _solution(solved: KohnSham, functional: Functional) -> Solution:
+def solution_of(solved: KohnSham, functional: Functional) -> Solution:
     system = solved.system
     orbitals = solved.occupied(solved.mo_coeff, solved.mo_occ)
     densities = np.asarray(solved.make_rdm1()).reshape(solved.last_densities.shape)
@@ -95,11 +113,10 @@ def _solution(solved: KohnSham, functional: Functional) -> Solution:
         EXACT_EXCHANGE: -0.5 * np.vdot(densities, exchange),
         **_grid_terms(system, functional, orbitals, densities),
     }
-    padded = np.zeros((len(orbitals), *orbitals[0].shape), np.float32)
-    for spin, each in enumerate(orbitals):
-        padded[spin, :, : each.shape[1]] = each
     spin_square = scf.uhf.spin_square(orbitals, system.overlap)[0] if solved.spins == 2 else 0.0
-    return Solution(np.array([terms[term] for term in TERMS]), np.array(spin_square), padded)
+    return Solution(
+        np.array([terms[term] for term in TERMS]), np.array(spin_square), solved.as_start().astype(np.float32)
+    )
 
 
 def _grid_terms(system: System, functional: Functional, orbitals: Orbitals, densities: np.ndarray) -> dict[str, float]:
@@ -108,6 +125,8 @@ def _grid_terms(system: System, functional: Functional, orbitals: Orbitals, dens
     group = system.group.keeping(densities)
     coarse, fine = (system.quadrature(level, group) for level in (system.coarse_level, system.level.grid))
     rough = coarse.energies(GRID_TERMS, coarse.density(orbitals))
+    if coarse is fine:
+        return rough
     exact = fine.energies(functional.grid_terms, fine.density(orbitals))
     corrections = {term[:5]: exact[term] - rough[term] for term in exact}
     return {term: rough[term] + corrections[term[:5]] for term in GRID_TERMS}

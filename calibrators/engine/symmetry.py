@@ -67,6 +67,10 @@ class Group:
         flips = tuple(self.flips[i] for i in kept)
         return Group(flips, self.atom_images[kept], self.element_images[kept], self.element_signs[kept])
 
+    def symmetrised_vectors(self, vectors: np.ndarray) -> np.ndarray:
+        """For a vector on each atom, (atoms, 3)."""
+        return (vectors[self.atom_images] * np.array(self.flips)[:, None]).mean(axis=0)
+
     def symmetrised(self, matrices: np.ndarray) -> np.ndarray:
         return self._images(matrices).mean(axis=1).reshape(matrices.shape)
 

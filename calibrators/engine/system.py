@@ -18,15 +18,19 @@ _WELL_CONDITIONED = 1e-4  # smallest eigenvalue of the overlap
 
 
 class System:
-    def __init__(self, species: Species, level: Level, memory: float, reused: bool = True) -> None:
+    def __init__(
+        self, species: Species, level: Level, memory: float, reused: bool = True, precise: bool = False
+    ) -> None:
         """Keeps the two-electron integrals if they fit in `memory` bytes, and the grid values if those fit too.
 
         Unless it will be `reused` for another functional, the fine grid's values are needed once and are not kept.
+        A `precise` system is iterated on the fine grid and further, as a gradient's error is of first order.
         """
         self.species, self.level, self._reused = species, level, reused
         self.mol = mol = molecule(species, level)
         self.group = Group.of(mol)
-        self.coarse_level = min(level.grid, 1 if level.grid <= 3 else 2)
+        self.coarse_level = level.grid if precise else min(level.grid, 1 if level.grid <= 3 else 2)
+        self.energy_left = 1e-10 if precise else 1.5e-7  # hartree: converged when a further step would gain less
         pairs = mol.nao * (mol.nao + 1) // 2
         integral_bytes = 4 * pairs * (pairs + 1)
         points = point_count(mol, level.grid) + point_count(mol, self.coarse_level)

@@ -28,3 +28,16 @@ def solution(
     reused: bool = True,
 ) -> dict[str, np.ndarray]:
     return solve(_systems.get(species, level, memory, reused), functional, start, check_state)._asdict()
+
+
+def lengths(
+    memory: float,
+    species: Species,
+    level: Level,
+    functional: Functional,
+    atom_pairs: Sequence[tuple[int, int]],
+    start: dict[str, np.ndarray] | None,
+) -> dict[str, np.ndarray]:
+    from .lengths import optimised_lengths  # geomeTRIC is slow to load
+
+    return optimised_lengths(species, level, functional, atom_pairs, start, _systems.make_room(species, level, memory))

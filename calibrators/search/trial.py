@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..forecast import Forecast
 from ..functional import Functional
 
@@ -15,6 +17,12 @@ class Trial:
     functional: Functional
     forecast: Forecast | None  # None if an SCF did not converge
     loss: float = math.inf
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """The self-consistent ones, of a trial that succeeded."""
+        assert self.forecast
+        return self.forecast.residuals(self.functional)
 
 
 def is_spent(functional: Functional, trials: Sequence[Trial]) -> bool:

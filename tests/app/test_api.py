@@ -14,7 +14,7 @@ from servers import TOKEN
 from xctune.app.client import Client
 from xctune.app.jobs.model import Conflict, Forbidden, NotFound
 from xctune.app.tables import as_csv
-from xctune.calibrators.results import ReactionResult, TrialRecord
+from xctune.calibrators.results import TargetResult, TrialRecord
 
 PAIR = {"dataset": "g1", "exchange": ["B88"], "correlation": ["LYP"]}
 _seeds = itertools.count(100)
@@ -34,7 +34,9 @@ def test_a_campaign_runs_from_submission_to_result(server):
     assert campaign["best"] == result["best"]["rmse"] < result["baselines"]["B3LYP"]["rmse"] == campaign["b3lyp"]
     assert server.http.get(f"{path}/trials").json() == result["trials"]
     rows = list(csv.DictReader(io.StringIO(server.http.get(f"{path}/residuals?format=csv").text)))
-    assert [float(row["error"]) for row in rows] == [each["error"] for each in server.http.get(f"{path}/residuals").json()]
+    assert [float(row["error"]) for row in rows] == [
+        each["error"] for each in server.http.get(f"{path}/residuals").json()
+    ]
     assert len(server.http.get(f"{path}/trials?format=csv").text.splitlines()) == result["sweeps"] + 1
 
 
@@ -117,7 +119,9 @@ def test_every_route_but_the_health_check_needs_a_token(server):
 
 
 def test_named_tokens_are_recorded_confined_and_revocable(server):
-    member, other = (Client(server.url, run("tokens", "issue", name, env=server.env).stdout) for name in ("lab-a", "lab-b"))
+    member, other = (
+        Client(server.url, run("tokens", "issue", name, env=server.env).stdout) for name in ("lab-a", "lab-b")
+    )
     job = member.submit(PAIR)
     assert other.get(job.id).submitter == "lab-a"
     with pytest.raises(Forbidden, match="Only lab-a"):
@@ -163,8 +167,8 @@ def test_the_api_page_needs_no_other_host(server):
 
 
 def test_a_formula_stays_text_in_csv():
-    text = as_csv(ReactionResult, [ReactionResult(name="=1+1", reference=-1, computed=-2)])
-    assert text.splitlines()[1].startswith("'=1+1,-1.0,-2.0")
+    text = as_csv(TargetResult, [TargetResult(name="=1+1", reference=-1, computed=-2)])
+    assert text.splitlines()[1].startswith("'=1+1,,-1.0,-2.0")
 
 
 def test_the_commands_drive_the_server(server):

@@ -37,7 +37,9 @@ def test_a_lost_dask_worker_loses_nothing_and_a_new_one_joins(home, tmp_path, st
         late = stack.enter_context(process(worker, env=env, **SILENT))
         eventually(lambda: f"{late.pid} " in log.read_text())
         paused.send_signal(signal.SIGCONT)
-        assert server.client.wait(job.id, timeout=120).result.trials == calibrate(dataset="g2-1", runtime=stand_in).trials
+        assert (
+            server.client.wait(job.id, timeout=120).result.trials == calibrate(dataset="g2-1", runtime=stand_in).trials
+        )
 
         monkeypatch.setenv("XCTUNE_CLUSTER_KEYS", str(tmp_path / "other keys"))
         cluster.make_keys()

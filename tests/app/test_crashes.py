@@ -55,7 +55,10 @@ def test_a_species_that_always_crashes_fails_its_own_campaign_only(home):
 
 def test_the_command_and_the_server_share_one_store(home, tmp_path):
     output = tmp_path / "server.log"
-    with output.open("w") as file, process([*XCTUNE, "serve", "--port", "0", "--workers", "1"], stdout=file, stderr=file):
+    with (
+        output.open("w") as file,
+        process([*XCTUNE, "serve", "--port", "0", "--workers", "1"], stdout=file, stderr=file),
+    ):
         link = eventually(lambda: re.search(r"(http://127\.0\.0\.1:\d+)/\?token=(\S+)", output.read_text()))
         assert link[2] == (home / "token").read_text() and output.stat().st_mode & 0o077 == 0
         assert httpx.get(link[0], follow_redirects=True).is_success

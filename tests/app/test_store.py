@@ -41,7 +41,9 @@ def test_the_migrations_build_the_schema(store):
 def test_a_database_from_a_newer_release_is_refused_untouched(home):
     path = Home(home).file("xctune.db")
     with sqlite3.connect(path) as connection:
-        connection.executescript("CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')")
+        connection.executescript(
+            "CREATE TABLE alembic_version (version_num); INSERT INTO alembic_version VALUES ('9999')"
+        )
     before = path.read_bytes()
     with pytest.raises(InputError, match="newer xctune"):
         Store(Home(home))
@@ -65,9 +67,15 @@ def test_a_repeated_campaign_runs_no_scf_even_with_other_pairs_allowed(store):
 
 def test_an_outcome_records_how_it_was_made_and_a_late_one_changes_nothing(store):
     for value in (1.0, 2.0):
-        store.outcomes.keep({"key": {"terms": np.full((2, 3), value).T, "scalar": np.array(value)}}, {"basis": "STO-3G"})
+        store.outcomes.keep(
+            {"key": {"terms": np.full((2, 3), value).T, "scalar": np.array(value)}}, {"basis": "STO-3G"}
+        )
     found = store.outcomes.find(["key", "absent"])
-    assert list(found) == ["key"] and (found["key"]["terms"] == np.ones((3, 2))).all() and found["key"]["scalar"].shape == ()
+    assert (
+        list(found) == ["key"]
+        and (found["key"]["terms"] == np.ones((3, 2))).all()
+        and found["key"]["scalar"].shape == ()
+    )
     run(store)
     with store.database.read() as connection:
         provenance = connection.scalar(sa.select(schema.outcomes.c.provenance).where(schema.outcomes.c.key != "key"))
@@ -112,7 +120,8 @@ def test_a_full_disk_fails_the_job_cleanly_and_it_resumes_later(store):
 
 def test_many_processes_write_while_others_read(store):
     script = (
-        "from xctune.app.store import Store, Home; from xctune.calibrators import CampaignSpec; s = Store(Home.find())\n"
+        "from xctune.app.store import Store, Home; from xctune.calibrators import CampaignSpec\n"
+        "s = Store(Home.find())\n"
         "for _ in range(100): s.jobs.act(s.jobs.add('calibration', CampaignSpec(), 'lab'), 'cancel')"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script]) for _ in range(3)]

@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("created", sa.Float, nullable=False),
         sa.Column("sweeps", sa.Integer, nullable=False),
         sa.Column("progress", sa.JSON),
+        sa.Column("notes", sa.JSON, nullable=False),
         sa.Column("spec", sa.JSON, nullable=False),
         sa.Index("jobs_by_state", "state", "kind"),
         sa.Index("jobs_by_kind", "kind"),
@@ -45,6 +46,12 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("digest", sa.Text, nullable=False, unique=True),
         sa.Column("created", sa.Float, nullable=False),
+    )
+    op.create_table(
+        "datasets",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("created", sa.Float, nullable=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("submitter", "summary", "document")),
     )
 
 

@@ -1,0 +1,116 @@
+"""A species' energy as a function of its geometry: gradients, minima by geomeTRIC, and Hessians."""
+
+import dataclasses
+import tempfile
+from typing import Any
+
+import geometric
+import numpy as np
+from pyscf import dft
+
+from ...datasets.species import Species
+from ...datasets.units import ANGSTROM_PER_BOHR
+from ..functional import Functional
+from ..level import Level
+from ..solution import NotConverged
+from .kohn_sham import KohnSham
+from .solve import converge, lowest_state
+from .system import System
+
+# geomeTRIC's criteria, in hartree, hartree/bohr and angstrom
+TIGHT = {"energy": 1e-6, "grms": 3e-5, "gmax": 4.5e-5, "drms": 4e-3, "dmax": 6e-3}
+_MOST_STEPS = 100
+_HESSIAN_STEP = 0.01  # bohr
+
+
+class Surface:
+    """Positions are (atoms, 3) in bohr. Each SCF starts from the last one, and so stays on its electronic state."""
+
+    def __init__(self, species: Species, level: Level, functional: Functional, memory: float, precise: bool) -> None:
+        self._species, self._level, self.functional = species, level, functional
+        self._memory, self._precise = memory, precise
+        self._start: np.ndarray | None = None
+
+    def solver(self, positions: np.ndarray) -> KohnSham:
+        moved = dataclasses.replace(
+            self._species, positions=tuple(map(tuple, (positions * ANGSTROM_PER_BOHR).tolist()))
+        )
+        system = System(moved, self._level, self._memory, reused=False, precise=self._precise)
+        if self._start is None:
+            solver = lowest_state(system, self.functional).solver
+        else:
+            solver = converge(system, self.functional, _orthonormal(self._start, system.overlap))
+        self._start = solver.as_start()
+        return solver
+
+    def energy_and_gradient(self, positions: np.ndarray) -> tuple[float, np.ndarray]:
+        solver = self.solver(positions)
+        system = solver.system
+        group = system.group.keeping(solver.last_densities)
+        grid = system.quadrature(system.coarse_level, group)
+        stock = dft.KS(system.mol, xc=solver.xc_code)
+        stock.set(mo_coeff=solver.mo_coeff, mo_occ=solver.mo_occ, mo_energy=solver.mo_energy)
+        stock.grids.coords, stock.grids.weights = grid.points, grid.weights
+        gradient = group.symmetrised_vectors(stock.nuc_grad_method().kernel())
+        energy = solver.e_tot - np.vdot(solver.last_densities.sum(axis=0), system.tie_broken_core - system.core)
+        return energy, gradient - gradient.mean(axis=0)
+
+    def minimum(
+        self, positions: np.ndarray, criteria: dict[str, float], hessian: np.ndarray | None = None
+    ) -> np.ndarray:
+        molecule = geometric.molecule.Molecule()
+        molecule.elem, molecule.xyzs = list(self._species.symbols), [positions * ANGSTROM_PER_BOHR]
+        settings = {f"convergence_{name}": value for name, value in criteria.items()}
+        settings |= {
+            "maxiter": _MOST_STEPS,
+            "frequency": False,
+            "hess_data": None if hessian is None else hessian.tolist(),
+        }
+        coordinates = geometric.internal.DelocalizedInternalCoordinates(molecule, build=True, connect=True)
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = molecule, coordinates, _Engine(molecule, self), folder, geometric.params.OptParams(**settings)
+            try:
+                path = geometric.optimize.Optimize(positions.ravel(), *arguments, print_info=False)
+            except geometric.errors.Error as error:
+                raise NotConverged(
+                    f"The geometry of {self._species.name} did not reach a minimum at {self.functional}: {error}"
+                ) from None
+        return path.xyzs[-1] / ANGSTROM_PER_BOHR
+
+    def hessian(self, positions: np.ndarray) -> np.ndarray:
+        """(3 atoms, 3 atoms), by forward differences of the gradient along each vibration."""
+        modes = vibrations(positions)
+        _, here = self.energy_and_gradient(positions)
+        start, rows = self._start, []
+        for mode in modes:
+            _, there = self.energy_and_gradient(positions + _HESSIAN_STEP * mode.reshape(-1, 3))
+            rows.append(modes @ (there - here).ravel() / _HESSIAN_STEP)
+            self._start = start
+        return modes.T @ (np.array(rows) + np.array(rows).T) / 2 @ modes
+
+
+def vibrations(positions: np.ndarray) -> np.ndarray:
+    """Orthonormal displacements, (3 atoms - 6 or 5, 3 atoms), that neither shift nor turn the molecule."""
+    centred = positions - positions.mean(axis=0)
+    rigid = [
+        motion.ravel() for axis in np.eye(3) for motion in (np.tile(axis, (len(centred), 1)), np.cross(axis, centred))
+    ]
+    _, sizes, directions = np.linalg.svd(np.array(rigid))
+    return directions[(sizes > 1e-2).sum() :]
+
+
+def _orthonormal(orbitals: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+    """The orbitals of a nearby geometry, made to hold the right number of electrons at this one."""
+    norms, vectors = np.linalg.eigh(orbitals.swapaxes(1, 2) @ overlap @ orbitals)
+    scales = np.sqrt(2 / len(orbitals) / np.maximum(norms, 1e-6))
+    return orbitals @ vectors * scales[:, None]
+
+
+class _Engine(geometric.engine.Engine):
+    def __init__(self, molecule: Any, surface: Surface) -> None:
+        super().__init__(molecule)
+        self._surface = surface
+
+    def calc_new(self, coords: np.ndarray, dirname: str) -> dict[str, Any]:
+        energy, gradient = self._surface.energy_and_gradient(coords.reshape(-1, 3))
+        return {"energy": energy, "gradient": gradient.ravel()}

@@ -1,0 +1,61 @@
+"""Readers of datasets. The layout is told from the files that are present."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from ..document import read_document
+from ..draft import DatasetError, Draft, LineError, Problem
+from ..errors import InputError
+from ..reactions import Dataset
+from ..species import Species
+from . import accdb, folder, gmtkn55, gscdb
+from .files import Archive, Files, Folder
+from .xyz import read_xyz
+
+# Each layout has `tables` (the files of a folder that it starts from), `claims` (whether one file is such), and `read`.
+LAYOUTS = (gscdb, folder, accdb, gmtkn55)
+_WRAPPERS = 4  # levels of folders that hold nothing but the next
+
+
+def read_path(path: Path, subsets: Sequence[str] = ()) -> Dataset:
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - `resolve` would follow a link away from its neighbours
+    if path.is_dir():
+        return _read(Folder(path), path.name, subsets)
+    files = Folder(path.parent)
+    if path.suffix.lower() == ".zip":
+        return read_zip(files.read(path.name), path.stem, subsets)
+    if path.suffix.lower() == ".json":
+        return read_document(files.text(path.name)).select(subsets)
+    is_usual = path.stem.lower() in ("reactions", "distances") or path.name.startswith(".")
+    draft = Draft(path.parent.name if is_usual else path.stem, subsets)
+    next((each for each in LAYOUTS if each.claims(files, path.name)), folder).read(files, [path.name], draft)
+    return draft.finish()
+
+
+def read_zip(content: bytes, name: str, subsets: Sequence[str] = ()) -> Dataset:
+    return _read(Archive(content), name, subsets)
+
+
+def _read(files: Files, name: str, subsets: Sequence[str]) -> Dataset:
+    place, draft = ".", Draft(name, subsets)
+    for _ in range(_WRAPPERS):
+        for layout in LAYOUTS:
+            if tables := layout.tables(files, place):
+                layout.read(files, tables, draft)
+                return draft.finish()
+        if len(inner := files.folders(place)) != 1:
+            break
+        place = str(PurePosixPath(place, inner[0]))
+    raise InputError(
+        f"{name} holds no dataset. Expected reactions.csv or distances.csv with XYZ files, or the layout of GMTKN55, "
+        "ACCDB or GSCDB."
+    )
+
+
+def read_species(path: Path) -> Species:
+    """One XYZ file."""
+    try:
+        return read_xyz(Folder(path.parent).text(path.name, errors="replace")).species(path.stem, [])
+    except LineError as error:
+        raise DatasetError([Problem(path.name, error.line, str(error))]) from None
