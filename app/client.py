@@ -111,6 +111,13 @@ class Client:
     def dataset(self, source: str) -> Dataset:
         return read_document(self._send("GET", f"/datasets/{quote(source, safe='')}").content)
 
+    def upload_model(self, path: str | Path) -> str:
+        """Sends a bond-energy model's file, and gives the id by which a prediction names it."""
+        return self._send("POST", "/models", content=Path(path).read_bytes()).json()["id"]
+
+    def download_model(self, model_id: str, path: str | Path) -> None:
+        Path(path).write_bytes(self._send("GET", f"/models/{quote(model_id, safe='')}").content)
+
     def get(self, job_id: int) -> Job:
         return Job.model_validate_json(self._send("GET", f"/jobs/{job_id:d}").content)
 

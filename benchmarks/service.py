@@ -6,6 +6,7 @@ import contextlib
 import logging
 import os
 import random
+import subprocess
 import sys
 import tempfile
 import time
@@ -34,7 +35,7 @@ logging.disable()
 
 @contextlib.contextmanager
 def server(line=None, **variables):
-    with tempfile.TemporaryDirectory() as home, Server(Path(home), line, **variables) as running:
+    with tempfile.TemporaryDirectory() as home, Server(Path(home), line, subprocess.DEVNULL, **variables) as running:
         yield running
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from harness import CORES
 from pyscf import dft, gto
 
-from xctune.calibrators.functional import CORRELATIONS, EXCHANGES, SLATER
+from xctune.calibrators.functional import B3LYP, CORRELATIONS, EXCHANGES, SLATER
 from xctune.calibrators.level import Level
 from xctune.datasets.units import KCAL_PER_HARTREE
 
@@ -44,13 +44,23 @@ def energy_and_slopes(species, level, functional):
     return np.array([solved.e_tot, exact - slater, exchange - slater, gga - local])
 
 
-def bond_length(species, level, functional):
-    """A diatomic's, by geomeTRIC with its defaults."""
+def relaxed(solver):
+    """By geomeTRIC with its defaults: the molecule, and its energy."""
     from pyscf.geomopt.geometric_solver import optimize
 
+    steps = []
     with open(os.devnull, "w") as nowhere, contextlib.redirect_stderr(nowhere):  # noqa: PTH123
-        relaxed = optimize(solver(species, level, functional), assert_convergence=False)
-    return np.linalg.norm(np.subtract(*relaxed.atom_coords("angstrom")))
+        mol = optimize(solver, assert_convergence=False, callback=lambda step: steps.append(step["energy"]))
+    return mol, steps[-1]
+
+
+def bond_length(species, level, functional):
+    return np.linalg.norm(np.subtract(*relaxed(solver(species, level, functional))[0].atom_coords("angstrom")))
+
+
+def relaxed_energy(species):
+    b3lyp = solver(species, Level.of(), B3LYP)
+    return relaxed(b3lyp)[1] if len(species.symbols) > 1 else b3lyp.kernel()
 
 
 def published_search(loss, dimensions):

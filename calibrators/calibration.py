@@ -1,5 +1,6 @@
 """Finding the functional that fits a dataset best, and how far to trust it."""
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from ..datasets.combine import train_and_test
 from ..datasets.reactions import Dataset
 from .functional import BASELINES, Functional
 from .objective import Objective
-from .results import Calibration, HeldOut, Transfer
+from .results import BdeTraining, Calibration, HeldOut, Transfer
 from .runtime import Runtime, given_or_local
 from .search.guided import Guided
 from .search.trial import Trial
@@ -32,6 +33,7 @@ def calibrate(
     with given_or_local(runtime, workers) as runtime:
         train, test = train_and_test(spec.load(runtime.load_dataset), [*map(runtime.load_dataset, spec.test)])
         runtime.require_basis([train, test], spec.levels)
+        runtime.require_basis([*map(runtime.load_dataset, spec.bde)], [spec.level] if spec.bde else [])
         ledger, objective = Ledger(runtime.journal), Objective(train, spec.level, runtime, spec.loss)
         trials = Trials(objective, spec.space, ledger)
         searches = [_search(trials, spec, seed) for seed in range(spec.seed, spec.seed + spec.repeats)]
@@ -40,6 +42,7 @@ def calibrate(
         resampling = _resampling(best, objective, spec, ledger)
         held_out = test and _held_out(test, best.functional, objective, resampling, spec, ledger)
         transfer = _transfer(best.functional, objective, test, spec, ledger) if spec.transfer_basis else None
+        correction = _correction(best.functional, spec, runtime) if spec.bde else None
         solutions = objective.solutions(best.functional, "Reporting")
     return Calibration(
         **trials.summary(),
@@ -51,6 +54,7 @@ def calibrate(
         trust=resampling and resampling.trust(trials.baseline_residuals),
         test=held_out,
         transfer=transfer,
+        bde=correction,
         repeats=[trials.scored(winner) for winner, _ in searches],
         spin_square=objective.spin_squares(solutions),
         trials=sorted(ledger.records, key=lambda record: record.number),
@@ -122,3 +126,10 @@ def _transfer(
         best=further and trials.scored(further),
         test=test and _held_out(test, (further or transferred).functional, objective, None, spec, ledger),
     )
+
+
+def _correction(best: Functional, spec: CampaignSpec, runtime: Runtime) -> BdeTraining:
+    from .bde.training import train
+
+    shared = spec.model_dump(include={"basis", "cartesian", "grid", "seed"})
+    return train(shared | dataclasses.asdict(best), dataset=spec.bde, runtime=runtime)

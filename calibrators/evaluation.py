@@ -1,6 +1,5 @@
 """One functional's errors on a dataset."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ def evaluate(
         **objective.errors(residuals).model_dump(),
         **objective.breakdown(residuals, {}),
         settings=Settings.of(dataset.name, spec.level),
-        functional=FunctionalResult(**dataclasses.asdict(functional)),
+        functional=FunctionalResult.describing(functional),
         unit=objective.unit,
         notes=[*dataset.notes, *suspect_references(dataset.reactions, residuals)],
         species={name: solution.energy(functional) for name, solution in solutions.items()},

@@ -44,6 +44,6 @@ class Lengths:
             "lengths",
             *(species, self._level, functional, pairs, self._optimised[nearest][name] if nearest else None),
             label=name,
-            key=content_key(f"lengths {pairs}", species, self._level, functional),
+            key=content_key(f"lengths {pairs}", species.fingerprint, self._level, functional),
             cost=species.electrons * species.multiplicity,
         )

@@ -4,34 +4,35 @@ import dataclasses
 from importlib.metadata import version
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field
+from pydantic import BaseModel, Field, computed_field
 
+from ..datasets.reactions import Energy
 from .functional import Functional
 from .level import Level
 from .loss import LossName
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class Progress(Model):
+class Progress(BaseModel):
     stage: str
     done: int = Field(description="Steps of this stage that are finished, such as species in a sweep")
     total: int
 
 
-class Errors(Model):
+class Errors(BaseModel):
     rmse: float
     mae: float
 
 
-class FunctionalResult(Model):
+class FunctionalResult(BaseModel):
     exchange: str
     correlation: str
     a0: float
     ax: float
     ac: float
+
+    @staticmethod
+    def describing(functional: Functional) -> "FunctionalResult":
+        return FunctionalResult(**dataclasses.asdict(functional))
 
     @property
     def functional(self) -> Functional:
@@ -55,7 +56,7 @@ class TrialRecord(FunctionalResult):
     failure: str | None = None
 
 
-class TargetResult(Model):
+class TargetResult(BaseModel):
     """A reaction in kcal/mol, or a bond length in angstrom."""
 
     name: str
@@ -81,13 +82,13 @@ class SetErrors(Errors):
     baselines: dict[str, Errors]
 
 
-class Breakdown(Model):
+class Breakdown(BaseModel):
     reactions: list[TargetResult]
     distances: list[TargetResult]
     sets: list[SetErrors]
 
 
-class Gain(Model):
+class Gain(BaseModel):
     """How much lower the held-out loss is than a baseline's, with a 90% interval."""
 
     value: float
@@ -100,7 +101,7 @@ class Gain(Model):
         return self.low <= 0 <= self.high
 
 
-class Trust(Model):
+class Trust(BaseModel):
     cross_validated: Errors = Field(description="With the pair and the weights chosen inside each fold")
     folds: int
     resamples: int
@@ -118,7 +119,7 @@ class HeldOut(Errors, Breakdown):
     gains: dict[str, Gain]
 
 
-class Settings(Model):
+class Settings(BaseModel):
     """What reproduces a result."""
 
     dataset: str
@@ -137,7 +138,68 @@ class Settings(Model):
         return Level(self.basis, self.cartesian, self.grid)
 
 
-class SearchResult(Model):
+class BondResult(BaseModel):
+    """In kcal/mol. With no `corrected` value, or no `dft` value either, `note` says why."""
+
+    name: str
+    dft: float | None = None
+    corrected: float | None = None
+    low: float | None = Field(default=None, description="With `high`, a 90% interval")
+    high: float | None = None
+    reference: float | None = None
+    atoms: list[tuple[int, int]] = Field(default=[], description="The bond and its equivalents, counted from 1")
+    fragments: list[str] = []
+    note: str | None = None
+
+
+class BdePrediction(BaseModel):
+    kind: Literal["bde-prediction"] = "bde-prediction"
+    energy: Energy = Field(description="electronic, with no zero-point or thermal part; or enthalpy, at 298 K")
+    settings: Settings
+    functional: FunctionalResult
+    model: str
+    bonds: list[BondResult] = Field(description="Weakest first")
+    calculations: int
+
+
+class ModelCard(BaseModel):
+    """What a bond-energy model is."""
+
+    format: Literal[1] = 1  # it covers the descriptors' definitions too
+    method: str
+    functional: FunctionalResult
+    settings: Settings
+    energy: Energy
+    bonds: int
+    held_out: Errors
+    reach: float  # a 90% interval's half-width in kcal/mol, for each unit of doubt
+    credit: str = ""
+
+
+class MethodErrors(BaseModel):
+    method: str
+    training: Errors
+    held_out: Errors = Field(description="In folds by parent molecule, with all selection inside each fold")
+    y_no_training: Errors | None = Field(description="The same, on the bonds that lose NO")
+    y_no_held_out: Errors | None
+
+
+class BdeTraining(BaseModel):
+    kind: Literal["bde-training"] = "bde-training"
+    energy: Energy
+    settings: Settings
+    functional: FunctionalResult
+    model: str = Field(description="The id under which the model is kept")
+    method: str
+    folds: int
+    methods: list[MethodErrors]
+    coverage: float = Field(description="Of held-out 90% intervals, each sized on the other folds")
+    ranking: dict[str, float] = Field(description="Each descriptor's mean impact value in kcal/mol, largest first")
+    bonds: list[BondResult] = Field(description="With held-out corrections")
+    calculations: int
+
+
+class SearchResult(BaseModel):
     settings: Settings
     loss: LossName
     unit: str = Field(description="Of the errors. A bond length's picometre counts as much as a kcal/mol")
@@ -147,7 +209,7 @@ class SearchResult(Model):
     notes: list[str] = Field(description="What was assumed, and what looks wrong")
 
 
-class Transfer(Model):
+class Transfer(BaseModel):
     """The calibrated functional in another basis."""
 
     settings: Settings
@@ -166,6 +228,7 @@ class Calibration(SearchResult, Breakdown):
     trust: Trust | None = Field(description="None where there are too few reactions")
     test: HeldOut | None
     transfer: Transfer | None
+    bde: BdeTraining | None = Field(description="The bond-energy correction for this functional, if one was asked for")
     repeats: list[Scored] = Field(description="The best of each repeat, in order of seed")
     spin_square: dict[str, float] = Field(description="<S^2> of each open shell")
     trials: list[TrialRecord]

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..datasets.errors import CalculationError
-from ..datasets.species import Species
 from .functional import Functional
 from .level import Level
 
@@ -34,9 +33,9 @@ def engine_version() -> str:
     return f"{ENGINE_REVISION}+pyscf{version('pyscf')}"
 
 
-def content_key(calculation: str, species: Species, level: Level, functional: Functional) -> str:
-    """Names a calculation's outcome by everything that determines it."""
-    content = (calculation, species.fingerprint, *vars(level).values(), functional.pyscf_xc, engine_version())
+def content_key(calculation: str, subject: str, level: Level, functional: Functional) -> str:
+    """Names a calculation's outcome by everything that determines it. `subject` is usually a species' fingerprint."""
+    content = (calculation, subject, *vars(level).values(), functional.pyscf_xc, engine_version())
     return hashlib.sha256(repr(content).encode()).hexdigest()[:32]
 
 

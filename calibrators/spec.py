@@ -32,7 +32,7 @@ DEFAULT_BUDGETS = {"guided": 100, "paper": 55}
 LIMITS = {"a0": 1.0, "ax": 2.0, "ac": 2.0}  # from zero to these
 
 
-def _one_of(kind: str, *known: str) -> BeforeValidator:
+def one_of(kind: str, *known: str) -> BeforeValidator:
     return BeforeValidator(lambda name: choose(kind, name, known) if isinstance(name, str) else name)
 
 
@@ -50,8 +50,8 @@ def _range(value: Any) -> Any:
 
 
 _Item = TypeVar("_Item")
-Exchange = Annotated[str, _one_of("exchange", *EXCHANGES), Field(json_schema_extra={"enum": [*EXCHANGES]})]
-Correlation = Annotated[str, _one_of("correlation", *CORRELATIONS), Field(json_schema_extra={"enum": [*CORRELATIONS]})]
+Exchange = Annotated[str, one_of("exchange", *EXCHANGES), Field(json_schema_extra={"enum": [*EXCHANGES]})]
+Correlation = Annotated[str, one_of("correlation", *CORRELATIONS), Field(json_schema_extra={"enum": [*CORRELATIONS]})]
 Several = Annotated[list[_Item], BeforeValidator(_listed), Field(json_schema_extra=_or_one)]  # one may stand alone
 Source = Annotated[
     str, Field(max_length=4096), BeforeValidator(lambda path: str(path) if isinstance(path, Path) else path)
@@ -61,7 +61,7 @@ Bounds = Annotated[float | tuple[float, float], BeforeValidator(_range)]
 
 
 class Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
     SOURCE_FIELDS: ClassVar[tuple[str, ...]] = ()  # those that list datasets
 
     @model_validator(mode="before")
@@ -135,8 +135,21 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
 
 
-class LevelSpec(Spec):
+class JobSpec(Spec):
     name: str = Field("", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", description="A name to find it by")
+
+    @property
+    def subject(self) -> str:
+        """What the job works on, for a list of jobs."""
+        return " + ".join(re.sub(r"@[0-9a-f]+", "", source) for source in getattr(self, "dataset", ()))
+
+    @property
+    def levels(self) -> list[Level]:
+        """Those at which the job computes its datasets, as far as they are known beforehand."""
+        return []
+
+
+class LevelSpec(JobSpec):
     basis: Basis = Field("6-31G(d)", description="Basis set")
     cartesian: bool | None = Field(None, description="Cartesian d functions; by default only for 6-31G and the like")
     grid: int = Field(3, ge=0, le=9, description="PySCF's grid level")
@@ -146,13 +159,7 @@ class LevelSpec(Spec):
         return Level.of(self.basis, self.grid, self.cartesian)
 
     @property
-    def subject(self) -> str:
-        """What the job works on, for a list of jobs."""
-        return ""
-
-    @property
     def levels(self) -> list[Level]:
-        """All at which the job computes."""
         return [self.level]
 
 
@@ -171,10 +178,6 @@ class DataSpec(LevelSpec):
         if self.weight and len(self.weight) != len(self.dataset):
             raise InputError(f"There are {len(self.dataset)} datasets and {len(self.weight)} weights. Give each one.")
         return self
-
-    @property
-    def subject(self) -> str:
-        return " + ".join(re.sub(r"@[0-9a-f]+", "", source) for source in self.dataset)
 
     def load(self, load_dataset: Callable[[str], "Dataset"]) -> "Dataset":
         from ..datasets.combine import merged
@@ -202,7 +205,7 @@ class SurveySpec(DataSpec):
     a0: Bounds = Field((0.0, 1.0), description="Weight of exact exchange: a fixed value, or bounds LOW:HIGH")
     ax: Bounds = Field((0.0, 1.0), description="Weight of GGA exchange: a fixed value, or bounds LOW:HIGH")
     ac: Bounds = Field((0.0, 1.0), description="Weight of GGA correlation: a fixed value, or bounds LOW:HIGH")
-    loss: Annotated[Literal["rmse", "mae"], _one_of("loss", "rmse", "mae")] = Field("rmse", description="rmse or mae")
+    loss: Annotated[Literal["rmse", "mae"], one_of("loss", "rmse", "mae")] = Field("rmse", description="rmse or mae")
     kappa: float = Field(1.96, ge=0, le=100, description="Standard deviations in the confidence bound")
     tolerance: float = Field(0.01, gt=0, description="Stop when no bound beats the best by this, in kcal/mol")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of the search")
@@ -231,9 +234,9 @@ class SurveySpec(DataSpec):
 
 
 class CampaignSpec(SurveySpec):
-    SOURCE_FIELDS: ClassVar = ("dataset", "test")
+    SOURCE_FIELDS: ClassVar = ("dataset", "test", "bde")
 
-    strategy: Annotated[Literal["guided", "paper"], _one_of("strategy", *DEFAULT_BUDGETS)] = Field(
+    strategy: Annotated[Literal["guided", "paper"], one_of("strategy", *DEFAULT_BUDGETS)] = Field(
         "guided", description="guided, or paper for the published method"
     )
     budget: int | None = Field(
@@ -245,6 +248,7 @@ class CampaignSpec(SurveySpec):
     )
     transfer_basis: Basis | None = Field(default=None, description="Also evaluate the result in this basis")
     recalibrate: bool = Field(default=False, description="Go on calibrating in the transfer basis")
+    bde: Several[Source] = Field(default=[], max_length=100, description="Then train a bond-energy correction on this")
 
     @model_validator(mode="after")
     def _within_the_limit(self) -> Self:

@@ -38,7 +38,7 @@ class Sweeper:
         return {each.name: Solution(**outcomes[key]) for each, key in zip(self._species, keys, strict=True)}
 
     def _key(self, species: Species, functional: Functional) -> str:
-        return content_key("solution", species, self.level, functional)
+        return content_key("solution", species.fingerprint, self.level, functional)
 
     def _tasks(self, missing: list[Species], functional: Functional) -> list[Task]:
         nearest = min(self._swept, key=lambda other: density_distance(other, functional), default=None)

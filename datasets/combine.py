@@ -15,6 +15,8 @@ def merged(datasets: Sequence[Dataset], weights: Sequence[float] = ()) -> Datase
     targets, labels = [], []
     for dataset, weight in zip(datasets, weights or [1.0] * len(datasets), strict=True):
         labels.append(label := f"{dataset.name} ({len(labels) + 1})" if dataset.name in labels else dataset.name)
+        if dataset.bonds or dataset.energy == "enthalpy":
+            raise InputError(f"{label} holds SMILES or enthalpies, which only `xctune bde` takes.")
         names = {}
         for name, each in dataset.species.items():
             is_taken = name in species and species[name].fingerprint != each.fingerprint

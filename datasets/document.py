@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from .draft import Draft, Structure
 from .errors import InputError, choose, unknown
 from .limits import MAX_ATOMS, MAX_SPECIES, MAX_TARGETS
-from .reactions import Dataset, Distance, Reaction, Split
+from .reactions import Dataset, Distance, Energy, Reaction, SmilesBond, Split
 from .species import ELEMENTS, Position
 from .units import KCAL_PER, energy_unit
 
@@ -16,7 +16,7 @@ _Small = Annotated[int, Field(ge=-1000, le=1000)]
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class SpeciesDocument(_Part):
@@ -51,9 +51,11 @@ class DistanceDocument(_TargetDocument):
 class DatasetDocument(_Part):
     format: Literal[1] = 1
     name: str = Field(default="dataset", max_length=1000, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
-    species: dict[str, SpeciesDocument] = Field(max_length=MAX_SPECIES)
+    species: dict[str, SpeciesDocument] = Field(default={}, max_length=MAX_SPECIES)
     reactions: list[ReactionDocument] = Field(default=[], max_length=MAX_TARGETS)
     distances: list[DistanceDocument] = Field(default=[], max_length=MAX_TARGETS)
+    bonds: list[SmilesBond] = Field(default=[], max_length=MAX_TARGETS, description="For `bde train`, in kcal/mol")
+    energy: Energy | None = None
     notes: list[Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]] = []
 
     @classmethod
@@ -68,6 +70,8 @@ class DatasetDocument(_Part):
                 "species": {name: {f: getattr(each, f) for f in fields} for name, each in dataset.species.items()},
                 "reactions": [own(each) for each in dataset.reactions],
                 "distances": [own(each) | {"atoms": [n + 1 for n in each.atoms]} for each in dataset.distances],
+                "bonds": dataset.bonds,
+                "energy": dataset.energy,
                 "notes": dataset.notes,
             }
         )
@@ -87,6 +91,11 @@ class DatasetDocument(_Part):
                     if not draft.has(member):
                         raise unknown("species", member, self.species)
                 draft.add(target)
+        for number, bond in enumerate(self.bonds, 1):
+            with draft.at(f"bond {number}"):
+                draft.add_bond(bond)
+        if self.energy:
+            draft.declare(self.energy)
         dataset = draft.finish()
         return dataclasses.replace(dataset, name=dataset.name + colon + subsets.replace("@", "_"))
 

@@ -11,8 +11,8 @@ import numpy as np
 from ase.data import atomic_numbers, covalent_radii
 
 from .errors import InputError, choose
-from .limits import MAX_ATOMS, MAX_NAME, MAX_SPECIES, MAX_TARGETS
-from .reactions import Dataset, Distance, Reaction, Target
+from .limits import MAX_ATOMS, MAX_NAME, MAX_SMILES, MAX_SPECIES, MAX_TARGETS
+from .reactions import Dataset, Distance, Energy, Reaction, SmilesBond, Target
 from .species import Position, Species
 from .spin import charge_in_name, usual_multiplicity
 from .units import ANGSTROM_PER_BOHR
@@ -63,6 +63,8 @@ class Draft:
         self._subsets: dict[str, None] = {}
         self._problems: list[Problem] = []
         self._place: tuple[str, int | None] = name, None
+        self._bonds: list[SmilesBond] = []
+        self._energy: Energy | None = None
         self.notes: list[str] = []
 
     @contextlib.contextmanager
@@ -131,6 +133,20 @@ class Draft:
         else:
             self._targets[key] = self._balanced(target, members, omits_protons), self._place
 
+    def add_bond(self, bond: SmilesBond) -> None:
+        _check_count(len(self._bonds), MAX_TARGETS, "bonds", self.name)
+        _checked_name(bond.name)
+        if not 0 < len(bond.smiles) <= MAX_SMILES or not 0 < len(bond.bond) <= 20 or not abs(bond.reference) < _LARGEST:
+            raise InputError(
+                f"{bond.name} needs a SMILES of up to {MAX_SMILES} characters, a bond and a finite reference."
+            )
+        self._bonds.append(bond)
+
+    def declare(self, energy: Energy) -> None:
+        if self._energy not in (None, energy):
+            raise InputError("Electronic energies and enthalpies differ by several kcal/mol, and cannot be mixed.")
+        self._energy = energy
+
     def _balanced(self, reaction: Reaction, members: list[Species], omits_protons: bool) -> Reaction:
         coefficients = {name: n for name, n in reaction.coefficients.items() if n}
         if not coefficients or not all(abs(n) < _LARGEST for n in coefficients.values()):
@@ -153,13 +169,15 @@ class Draft:
 
     def finish(self) -> Dataset:
         chosen = [choose(f"subset of {self.name}", name, filter(None, self._subsets)) for name in self._wanted]
-        if not self._problems and not any(target.weight for target, _ in self._targets.values()):
+        if not self._problems and not self._bonds and not any(target.weight for target, _ in self._targets.values()):
             self._problems.append(Problem(self.name, None, "It holds no reactions or distances with any weight."))
         if self._problems:
             raise DatasetError(self._problems)
         name = f"{self.name}:{','.join(chosen)}" if chosen else self.name
         species = {name: each for name, each in self._species.items() if each}
-        return Dataset(name, species, (), notes=tuple(self.notes)).having(each for each, _ in self._targets.values())
+        return Dataset(name, species, (), (), tuple(self.notes), tuple(self._bonds), self._energy).having(
+            each for each, _ in self._targets.values()
+        )
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ MAX_ATOMS = 500  # in one species
 MAX_SPECIES = 50_000
 MAX_TARGETS = 50_000  # reactions and distances
 MAX_NAME = 200  # characters
+MAX_SMILES = 500  # characters
 MAX_FILES = 200_000  # in a zip
 MAX_BYTES = 256 << 20  # read from a folder, or unpacked from a zip
 MAX_FILE_BYTES = 32 << 20

@@ -9,6 +9,7 @@ from .errors import choose
 from .species import Species
 
 Split = Literal["train", "test"]
+Energy = Literal["electronic", "enthalpy"]  # with no zero-point or thermal part, or at 298 K
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,16 @@ class Distance:
         return (self.species,)
 
 
+@dataclass(frozen=True)
+class SmilesBond:
+    """A bond's dissociation energy, in a molecule whose geometry is still to be found."""
+
+    name: str
+    smiles: str
+    bond: str
+    reference: float  # kcal/mol
+
+
 Target = Reaction | Distance
 
 
@@ -62,6 +73,8 @@ class Dataset:
     reactions: tuple[Reaction, ...]
     distances: tuple[Distance, ...] = ()
     notes: tuple[str, ...] = ()  # what its reader assumed
+    bonds: tuple[SmilesBond, ...] = ()
+    energy: Energy | None = None  # what its references are, if it says
 
     @property
     def targets(self) -> tuple[Target, ...]:

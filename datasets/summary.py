@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from .reactions import Dataset
 from .species import ELEMENTS
@@ -12,12 +12,11 @@ FREE_WEIGHTS = 3
 
 
 class DatasetSummary(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
     id: str = Field(description="What a spec calls it")
     name: str
     reactions: int
     distances: int
+    bonds: int
     test_rows: int
     species: int
     most_atoms: int
@@ -34,12 +33,16 @@ class DatasetSummary(BaseModel):
             name=dataset.name,
             reactions=len(dataset.reactions),
             distances=len(dataset.distances),
+            bonds=len(dataset.bonds),
             test_rows=sum(target.split == "test" for target in dataset.targets),
             species=len(dataset.species),
-            most_atoms=max(len(species.symbols) for species in dataset.species.values()),
+            most_atoms=max((len(species.symbols) for species in dataset.species.values()), default=0),
             elements=[symbol for symbol in ELEMENTS if symbol in symbols],
             subsets=Counter(target.subset for target in dataset.targets if target.subset),
-            notes=[*dataset.notes, *([too_few(trained, FREE_WEIGHTS)] if trained <= FREE_WEIGHTS else [])],
+            notes=[
+                *dataset.notes,
+                *([too_few(trained, FREE_WEIGHTS)] if dataset.targets and trained <= FREE_WEIGHTS else []),
+            ],
         )
 
 

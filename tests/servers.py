@@ -35,7 +35,8 @@ def process(line, **options):
 
 
 class Server:
-    def __init__(self, home, line=None, **variables):
+    def __init__(self, home, line=None, log=None, **variables):
+        self._log = log
         self.home, self.port = home, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.line = [*(line or [sys.executable, __file__]), "--port", str(self.port)]
@@ -49,7 +50,9 @@ class Server:
         self._running = contextlib.ExitStack()
 
     def start(self):
-        self.process = self._running.enter_context(process(self.line, env=self.env, stdout=subprocess.PIPE, text=True))
+        self.process = self._running.enter_context(
+            process(self.line, env=self.env, stdout=subprocess.PIPE, stderr=self._log, text=True)
+        )
         assert "Sign in" in self.process.stdout.readline()
         eventually(lambda: self.http.get(f"{self.url}/healthz").is_success)
         return self

@@ -9,9 +9,11 @@ import os
 import time
 
 import numpy as np
+from ase.data import atomic_numbers
 
+from xctune.calibrators.bde.graph import bonded
 from xctune.calibrators.functional import B3LYP, TERMS
-from xctune.calibrators.solution import Solution
+from xctune.calibrators.solution import NotConverged, Solution
 from xctune.calibrators.workers.pool import Pool
 from xctune.calibrators.workers.task import execute
 from xctune.datasets.builtin import built_in
@@ -54,6 +56,31 @@ def lengths(memory, species, level, functional, atom_pairs, start):
     )
     given = [np.linalg.norm(np.subtract(species.positions[a], species.positions[b])) for a, b in atom_pairs]
     return {"lengths": given + slopes @ functional.coefficients, "slopes": slopes}
+
+
+def relaxation(memory, recipe, level, functional):
+    if recipe.smiles == os.environ.get("STAND_IN_UNCONVERGED"):
+        raise NotConverged(f"The SCF of {recipe.smiles} did not converge")
+    start = recipe.starts()[0]
+    return {
+        "numbers": np.array([atomic_numbers[each] for each in start.symbols]),
+        "positions": np.array(start.positions),
+    }
+
+
+def description(memory, species, level, functional):
+    """Each bond is worth about 100 kcal/mol, and an atom is described by its neighbours."""
+    bonds, numbers = bonded(species).astype(float), np.array([atomic_numbers[each] for each in species.symbols], float)
+    terms = np.zeros(len(TERMS))
+    terms[0] = -(50 * bonds.sum() + 0.1 * numbers @ bonds @ numbers) / KCAL_PER_HARTREE
+    scalars = {name: np.array(0.1 * species.electrons) for name in ("spin_square", "dipole", "polarisability")}
+    per_atom = {"charges": 0.01 * (bonds @ numbers - numbers * bonds.sum(axis=1)), "spins": numbers / numbers.sum()}
+    atoms = np.column_stack([bonds.sum(axis=1), bonds @ numbers, bonds @ bonds @ numbers])
+    return {"terms": terms, "frontier": np.array([-0.3, 0.1]), "orders": bonds, "atoms": atoms, **scalars, **per_atom}
+
+
+def enthalpy(memory, species, level, functional):
+    return {"hartree": np.array(4 * bonded(species).sum() / KCAL_PER_HARTREE)}
 
 
 class InlineWorker:

@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 from ..jobs.dispatcher import Dispatcher
 from ..jobs.kinds import CALIBRATION, KINDS
 from ..jobs.model import State, Status
-from . import datasets, jobs
+from . import datasets, jobs, models
 from .errors import RESPONSES, handle_errors
 from .gate import DOCUMENTED, MAX_BODY_BYTES, PREFIX, Gate
 
@@ -33,6 +33,7 @@ def create_app(dispatcher: Dispatcher, operator_token: str) -> Gate:
     api.include_router(jobs.routes(dispatcher, "/campaigns", only=CALIBRATION))
     api.include_router(jobs.routes(dispatcher, "/jobs"))
     api.include_router(datasets.routes(store.datasets))
+    api.include_router(models.routes(store.outcomes))
 
     @api.get("/status", summary="The workers and the queue", tags=["server"])
     def status() -> Status:

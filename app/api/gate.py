@@ -26,7 +26,9 @@ class Gate:
         answer = self._app
         if scope["type"] == "http" and scope["path"].startswith(PREFIX):
             request = Request(scope)
-            limit = MAX_UPLOAD_BYTES if scope["path"] == f"{PREFIX}/datasets" else MAX_BODY_BYTES
+            limit = (
+                MAX_UPLOAD_BYTES if scope["path"].removeprefix(PREFIX) in ("/datasets", "/models") else MAX_BODY_BYTES
+            )
             request.state.user = await self._user(request)
             if not request.state.user:
                 answer = refusal(401, "Send a valid token, as `Authorization: Bearer TOKEN`.")

@@ -21,7 +21,7 @@ from ..jobs.model import Action, Conflict, Job, JobFilter, JobPage, JobSummary, 
 from ..tables import as_csv
 from .gate import User
 
-_EVENT_INTERVAL = 0.1  # seconds
+_EVENT_INTERVAL = 0.25  # seconds
 
 Format = Annotated[Literal["json", "csv"], Query()]
 IdempotencyKey = Annotated[
@@ -105,8 +105,9 @@ def routes(dispatcher: Dispatcher, prefix: str, only: Kind | None = None) -> API
         job_id: Annotated[int, Depends(existing)], last_event_id: Annotated[int, Header(ge=0, le=10**9)] = 0
     ) -> AsyncIterator[ServerSentEvent]:
         """A `trial` event for each trial, and a `status` event for each change, until the job is no longer active."""
-        sent = None
+        sent, ending = None, None
         while sent is None or sent.state.is_active:
+            ending = ending if ending and not ending.done() else asyncio.wrap_future(dispatcher.next_ending)
             try:
                 status = await run_in_threadpool(jobs.summary, job_id)
                 fresh = (
@@ -120,7 +121,7 @@ def routes(dispatcher: Dispatcher, prefix: str, only: Kind | None = None) -> API
             if status != sent:
                 yield ServerSentEvent(event="status", data=(sent := status))
             if status.state.is_active:
-                await asyncio.sleep(_EVENT_INTERVAL)
+                await asyncio.wait([ending], timeout=_EVENT_INTERVAL)
 
     return router
 

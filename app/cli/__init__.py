@@ -1,5 +1,6 @@
 """The `xctune` command. Commands import what they need when they run, so that each starts quickly."""
 
+import io
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ import sys
 import typer
 
 from ...datasets.errors import InputError, XctuneError
-from . import calibration, cluster, datasets, export, jobs, server
+from . import bde, calibration, cluster, datasets, export, jobs, server
 
 cli = typer.Typer(
     help="Calibrate hybrid DFT functionals to reference energies.",
@@ -18,6 +19,7 @@ cli = typer.Typer(
 )
 for group in (calibration, export, server, jobs):
     cli.add_typer(group.commands)
+cli.add_typer(bde.commands, name="bde")
 cli.add_typer(datasets.commands, name="datasets")
 cli.add_typer(server.tokens, name="tokens")
 cli.add_typer(cluster.commands, name="cluster")
@@ -26,6 +28,9 @@ cli.add_typer(cluster.commands, name="cluster")
 def main() -> None:
     # The heavy work is the workers'. Threads here would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks Å still gets its report
+    sys.setswitchinterval(0.0005)  # a worker idles until its thread here gets the interpreter
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         cli(prog_name="xctune")

@@ -50,6 +50,13 @@ def show(source: Source, url: Url = None, json: Json = False) -> None:
             for d in dataset.distances
         )
         table("Distances (Å)", ("Name", "Species", "Split", "Atoms", "Reference", "Weight"), rows, text_columns=3)
+    if dataset.bonds:
+        table(
+            f"Bonds (kcal/mol, {dataset.energy or 'of a kind not stated'})",
+            ("Name", "SMILES", "Bond", "Reference"),
+            map(dataclasses.astuple, dataset.bonds),
+            3,
+        )
     rows = ((name, len(each.symbols), each.charge, each.multiplicity) for name, each in dataset.species.items())
     table("Species", ("Name", "Atoms", "Charge", "Multiplicity"), rows)
     notes(dataset.notes)
@@ -80,10 +87,8 @@ def check(
     summary = DatasetSummary.of(dataset, source)
     if json:
         return print(json_format.dumps(summary.model_dump() | {"problems": []}))
-    say(
-        f"{summary.name} is sound: {summary.reactions} reactions, {summary.distances} distances, "
-        f"{summary.species} species."
-    )
+    counts = summary.model_dump(include={"reactions", "distances", "bonds", "species"})
+    say(f"{summary.name} is sound: {', '.join(f'{count} {what}' for what, count in counts.items() if count)}.")
     if len(summary.subsets) > 1:
         say("Subsets: " + ", ".join(f"{name} ({count})" for name, count in summary.subsets.items()))
     notes(summary.notes)

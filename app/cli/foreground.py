@@ -3,13 +3,14 @@
 import json
 import sys
 
-from ...calibrators.spec import LevelSpec
+from ...calibrators.spec import JobSpec
 from ...calibrators.workers.local import local_pool
 from ..home import Home
 from ..jobs.kinds import Kind
 
 
-def run(kind: Kind, spec: LevelSpec, workers: int | None, memory: float | None, as_json: bool) -> None:
+def run(kind: Kind, spec: JobSpec, workers: int | None, memory: float | None, as_json: bool) -> int:
+    """Prints the result, and gives the job's id."""
     with local_pool(workers, memory) as pool:  # first, so that the workers load while this process does
         from ..jobs.foreground import run_spec
         from ..store import Store
@@ -28,3 +29,4 @@ def run(kind: Kind, spec: LevelSpec, workers: int | None, memory: float | None, 
 
         show(result, as_json=False)
         say(f"\nKept as job {job_id}.", "dim")
+    return job_id

@@ -17,7 +17,9 @@ Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Worker proce
 Memory = Annotated[
     float | None, typer.Option(min=0.1, metavar="GB", help="Memory for all workers; by default half the machine's")
 ]
-_SpecFile = Annotated[Path | None, typer.Argument(metavar="[SPEC.toml]", help="Settings; flags override them")]
+_SpecFile = Annotated[
+    Path | None, typer.Argument(metavar="SPEC.toml", help="Settings, which flags override; or a dataset")
+]
 
 
 def spec_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -28,6 +30,8 @@ def spec_flags(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_flags(spec_file: Path | None, **options: Any) -> None:
         flags = {name: options.pop(name) for name in model.model_fields}
+        if spec_file and spec_file.suffix.lower() != ".toml" and "dataset" in flags:
+            spec_file, flags["dataset"] = None, [str(spec_file), *(flags["dataset"] or [])]
         command(model.of(spec_file, **{name: value for name, value in flags.items() if value is not None}), **options)
 
     flags = {"spec_file": _SpecFile} | {name: _flag(field) for name, field in model.model_fields.items()}

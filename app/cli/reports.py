@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 from ...calibrators.results import (
+    BdePrediction,
+    BdeTraining,
     Breakdown,
     Calibration,
     Errors,
@@ -18,6 +20,10 @@ from ..jobs.model import Job, JobPage
 from .terminal import notes, report, say, table
 
 _WORST_SHOWN = 5
+_ENERGIES = {
+    "electronic": "Electronic dissociation energies (no zero-point energy)",
+    "enthalpy": "Bond enthalpies at 298 K",
+}
 
 
 @report.register
@@ -49,6 +55,9 @@ def _(result: Calibration) -> None:
             _headline(transfer.best)
         if transfer.test:
             _held_out(transfer.test, result.loss)
+    if result.bde:
+        say()
+        report(result.bde)
     warnings = [
         f"{name} = {getattr(best, name):g} sits on a bound: the data ask for a value beyond it."
         for name in result.on_bounds
@@ -83,6 +92,51 @@ def _(result: Evaluation) -> None:
     _sets(result)
     notes(result.notes)
     say(f"\nRMSE {result.rmse:.3f}   MAE {result.mae:.3f} {result.unit}", "bold")
+
+
+@report.register
+def _(result: BdePrediction) -> None:
+    _bond_energies(result)
+    rows = (
+        (
+            bond.name,
+            " + ".join(bond.fragments),
+            *(None if value is None else f"{value:.1f}" for value in (bond.dft, bond.corrected)),
+            None if bond.low is None else f"{bond.low:.1f} to {bond.high:.1f}",
+        )
+        for bond in result.bonds
+    )
+    table("", ("Bond", "Fragments", "DFT", "Corrected", "90% interval"), rows, text_columns=2)
+    notes([f"{bond.name}: {bond.note}" for bond in result.bonds if bond.note])
+
+
+@report.register
+def _(result: BdeTraining) -> None:
+    _bond_energies(result)
+    has_y_no = any(each.y_no_held_out for each in result.methods)
+    rows = (
+        (
+            *(each.method, each.training.rmse, each.held_out.rmse, each.held_out.mae),
+            *(errors.rmse for errors in (each.y_no_training, each.y_no_held_out) if errors),
+        )
+        for each in result.methods
+    )
+    headings = (
+        "Method",
+        "Training RMSE",
+        "Held-out RMSE",
+        "Held-out MAE",
+        *["Y-NO training", "Y-NO held-out"] * has_y_no,
+    )
+    table(
+        f"Errors on {sum(not b.note for b in result.bonds)} bonds, in {result.folds} folds by parent molecule",
+        headings,
+        rows,
+    )
+    say(f"\nThe model ({result.method}) is kept as {result.model}. Its 90% intervals covered {result.coverage:.0%}.")
+    if result.ranking:
+        say("Strongest descriptors: " + ", ".join(list(result.ranking)[:5]))
+    notes([f"{bond.name} was left out. {bond.note}" for bond in result.bonds if bond.note])
 
 
 @report.register
@@ -121,6 +175,11 @@ def _(page: JobPage) -> None:
     table("", ("ID", "Name", "Dataset", "From", "State", "Best pair", "Loss"), rows, text_columns=6)
     if len(page.items) < page.total:
         say(f"{len(page.items)} of {page.total}; --offset shows others.", "dim")
+
+
+def _bond_energies(result: BdePrediction | BdeTraining) -> None:
+    say(f"{_ENERGIES[result.energy]}, in kcal/mol", "bold")
+    say(f"From {result.functional.functional}, {result.settings.level}")
 
 
 def _setting(result: SearchResult) -> None:

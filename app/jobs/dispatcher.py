@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+from concurrent.futures import Future, InvalidStateError
 from typing import Self
 
 from ...calibrators.workers.pool import Pool, Stopped
@@ -21,6 +22,7 @@ class Dispatcher:
         self._running: set[int] = set()
         self._woken = threading.Event()
         self._closed = False
+        self.next_ending: Future[None] = Future()  # done, and replaced, whenever a job ends here
 
     def wake(self) -> None:
         self._woken.set()
@@ -65,3 +67,6 @@ class Dispatcher:
             log.error("Job %d failed: %s", job_id, error, exc_info=not isinstance(error, XctuneError))
         finally:
             self._running.discard(job_id)
+            ended, self.next_ending = self.next_ending, Future()
+            with contextlib.suppress(InvalidStateError):  # two jobs ended at once
+                ended.set_result(None)

@@ -6,7 +6,7 @@ import time
 from pydantic import BaseModel
 
 from ...calibrators.runtime import Journal
-from ...calibrators.spec import LevelSpec
+from ...calibrators.spec import JobSpec
 from ...calibrators.workers.pool import Pool, Stopped
 from ...datasets.errors import CalculationError, InputError
 from ..store import Store
@@ -17,7 +17,7 @@ from .runner import run_job
 _CLAIM_ATTEMPTS = 50  # a server that looks at the job holds its lock for a moment
 
 
-def run_spec(store: Store, pool: Pool, kind: Kind, spec: LevelSpec, listener: Journal) -> tuple[int, BaseModel]:
+def run_spec(store: Store, pool: Pool, kind: Kind, spec: JobSpec, listener: Journal) -> tuple[int, BaseModel]:
     """Takes up an interrupted run of the same spec, or else starts a new job."""
     spec = spec.with_sources(lambda source: store.datasets.take_in(source, OPERATOR))
     for job_id in store.jobs.interrupted(kind.name, spec):

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from ...calibrators.spec import CampaignSpec, EvaluationSpec, LevelSpec, SurveySpec
+from ...calibrators.bde.spec import PredictionSpec, TrainingSpec
+from ...calibrators.spec import CampaignSpec, EvaluationSpec, JobSpec, SurveySpec
 
 if TYPE_CHECKING:
     from ...calibrators.runtime import Runtime
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Kind:
     name: str
-    spec: type[LevelSpec]
+    spec: type[JobSpec]
     function: str  # "module:name" of a function (spec, runtime=...) whose result is a member of model.Result
     example: dict[str, Any] = field(default_factory=dict)
 
@@ -29,4 +30,6 @@ _PBE0 = {"dataset": "dbh24", "exchange": "PBE", "correlation": "PBE", "a0": 0.25
 CALIBRATION = Kind("calibration", CampaignSpec, "xctune.calibrators:calibrate", _B88_LYP)
 EVALUATION = Kind("evaluation", EvaluationSpec, "xctune.calibrators:evaluate", _PBE0)
 SURVEY = Kind("survey", SurveySpec, "xctune.calibrators:survey", {"dataset": "g1"})
-KINDS = {kind.name: kind for kind in (CALIBRATION, EVALUATION, SURVEY)}
+BDE_TRAINING = Kind("bde-training", TrainingSpec, "xctune.calibrators.bde:train", {"dataset": "bonds@0123456789ab"})
+BDE_PREDICTION = Kind("bde-prediction", PredictionSpec, "xctune.calibrators.bde:predict", {"smiles": "CO"})
+KINDS = {kind.name: kind for kind in (CALIBRATION, EVALUATION, SURVEY, BDE_TRAINING, BDE_PREDICTION)}

@@ -5,13 +5,13 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from ...calibrators.level import Level
-from ...calibrators.results import Calibration, Evaluation, Model, Progress, Survey
+from ...calibrators.results import BdePrediction, BdeTraining, Calibration, Evaluation, Progress, Survey
 from ...datasets.errors import InputError
 
-Result = Annotated[Calibration | Evaluation | Survey, Field(discriminator="kind")]
+Result = Annotated[Calibration | Evaluation | Survey | BdeTraining | BdePrediction, Field(discriminator="kind")]
 Action = Literal["pause", "resume", "cancel"]
 OPERATOR = "operator"  # whoever owns XCTUNE_HOME
 
@@ -45,7 +45,7 @@ class QueueFull(InputError):
     pass
 
 
-class JobSummary(Model):
+class JobSummary(BaseModel):
     id: int
     kind: str
     name: str
@@ -72,12 +72,22 @@ class Job(JobSummary):
         """The job's functional, as `xctune.calibrators.export` writes it."""
         from ...calibrators.exporting import export
 
+        return export(self.with_functional(), format, molecule, Level.of(basis) if basis else None)
+
+    def with_functional(self) -> Calibration | Evaluation | Survey:
         if not isinstance(self.result, Calibration | Evaluation | Survey):
-            raise Conflict(f"Job {self.id} has no functional to export: it is a {self.state} {self.kind}.")
-        return export(self.result, format, molecule, Level.of(basis) if basis else None)
+            raise Conflict(f"Job {self.id} has no functional to give: it is a {self.state} {self.kind}.")
+        return self.result
+
+    def model_id(self) -> str:
+        """Of the bond-energy model that this job trained."""
+        training = self.result.bde if isinstance(self.result, Calibration) else self.result
+        if not isinstance(training, BdeTraining):
+            raise Conflict(f"Job {self.id} has trained no model: it is a {self.state} {self.kind}.")
+        return training.model
 
 
-class JobFilter(Model):
+class JobFilter(BaseModel):
     kind: str | None = Field(default=None, max_length=200)
     state: State | None = None
     dataset: str | None = Field(default=None, max_length=200)
@@ -89,12 +99,12 @@ class JobFilter(Model):
     offset: int = Field(default=0, ge=0, le=10**9)
 
 
-class JobPage(Model):
+class JobPage(BaseModel):
     items: list[JobSummary] = Field(description="Newest first")
     total: int = Field(description="Matches on all pages")
 
 
-class Status(Model):
+class Status(BaseModel):
     workers: dict[str, str | None] = Field(description="What each worker is calculating")
     queued: int
     running: int

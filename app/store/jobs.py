@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from ...calibrators.results import Progress, TrialRecord
-from ...calibrators.spec import CampaignSpec, LevelSpec
+from ...calibrators.spec import CampaignSpec, JobSpec
 from ..home import Home
 from ..jobs.kinds import CALIBRATION
 from ..jobs.model import (
@@ -45,7 +45,7 @@ class Jobs:
     def __init__(self, database: Database, home: Home) -> None:
         self._database, self._home = database, home
 
-    def add(self, kind: str, spec: LevelSpec, submitter: str, key: str | None = None, for_command: bool = False) -> int:
+    def add(self, kind: str, spec: JobSpec, submitter: str, key: str | None = None, for_command: bool = False) -> int:
         """The new job's id or, if the submitter has used this idempotency key, the earlier one's."""
         request = _request(kind, spec)
         with self._database.write() as connection:
@@ -108,7 +108,7 @@ class Jobs:
     def active(self) -> list[int]:
         return self._ids(jobs.c.state.in_(_ACTIVE))
 
-    def interrupted(self, kind: str, spec: LevelSpec) -> list[int]:
+    def interrupted(self, kind: str, spec: JobSpec) -> list[int]:
         """Unfinished jobs that a command started with this spec. Those that are still being run cannot be claimed."""
         unfinished = jobs.c.state.in_((*_ACTIVE, State.PAUSED))
         return self._ids(unfinished, jobs.c.for_command, jobs.c.request == _request(kind, spec))
@@ -211,7 +211,7 @@ class Jobs:
             return sorted(connection.scalars(sa.select(jobs.c.id).where(*conditions)))
 
 
-def _request(kind: str, spec: LevelSpec) -> str:
+def _request(kind: str, spec: JobSpec) -> str:
     return hashlib.sha256(f"{kind} {spec.model_dump_json()}".encode()).hexdigest()
 
 

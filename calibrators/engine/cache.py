@@ -5,7 +5,7 @@ from collections import OrderedDict
 
 from ...datasets.species import Species
 from ..level import Level
-from .system import System
+from .system import System, Use
 
 _INTERPRETER_BYTES = 200e6  # Python, PySCF and their freed temporaries
 _USES_REMEMBERED = 100_000
@@ -27,25 +27,25 @@ class SystemCache:
 
     def make_room(self, species: Species, level: Level, memory: float) -> float:
         """The bytes that a system of this species' size, which is not kept, may take."""
-        self.get(species, level, memory, reused=False)
+        self.get(species, level, memory, Use.ONCE)
         return memory - _INTERPRETER_BYTES
 
-    def get(self, species: Species, level: Level, memory: float, reused: bool = True) -> System:
-        """The species' system, with room made for it. One that will not be `reused` is not added."""
+    def get(self, species: Species, level: Level, memory: float, use: Use = Use.REPEATED) -> System:
+        """The species' system, with room made for it. Only one for repeated use is added."""
         memory -= _INTERPRETER_BYTES
         if self._systems:  # only the system that was handed out last can have grown
             latest = next(reversed(self._systems))
             self._sizes[latest] = self._systems[latest].nbytes
         key = species.fingerprint, level
-        reused = reused or key in self._systems
-        system = self._systems.pop(key, None) or System(species, level, memory, reused)
+        is_kept = use is Use.REPEATED or key in self._systems
+        system = self._systems.pop(key, None) or System(species, level, memory, use)
         system.species = species  # an error is to use this caller's name for it
         self._sizes.pop(key, None)
         previous_use = self._last_use.pop(key, -1)
         while self._systems and sum(self._sizes.values()) + system.expected_bytes > memory:
             is_stale = self._last_use.get(next(iter(self._systems)), -2) < previous_use
             del self._sizes[self._systems.popitem(last=not is_stale)[0]]
-        if reused:
+        if is_kept:
             self._systems[key] = system
         self._last_use[key] = next(self._clock)
         if len(self._last_use) > _USES_REMEMBERED:

@@ -10,34 +10,46 @@ from pyscf import dft
 
 from ...datasets.species import Species
 from ...datasets.units import ANGSTROM_PER_BOHR
-from ..functional import Functional
+from ..functional import Functional, fixed_point
 from ..level import Level
 from ..solution import NotConverged
 from .kohn_sham import KohnSham
+from .molecule import fitting_basis, superposed_atoms
 from .solve import converge, lowest_state
-from .system import System
+from .system import System, Use
 
 # geomeTRIC's criteria, in hartree, hartree/bohr and angstrom
 TIGHT = {"energy": 1e-6, "grms": 3e-5, "gmax": 4.5e-5, "drms": 4e-3, "dmax": 6e-3}
+LOOSE = {
+    "energy": 4e-5,
+    "grms": 3e-4,
+    "gmax": 9e-4,
+    "drms": 0.05,
+    "dmax": 0.1,
+}  # the energy is then within 0.03 kcal/mol
 _MOST_STEPS = 100
-_HESSIAN_STEP = 0.01  # bohr
+_HESSIAN_STEP = 0.003  # bohr: anharmonicity then moves a frequency by under 0.5%
 
 
 class Surface:
     """Positions are (atoms, 3) in bohr. Each SCF starts from the last one, and so stays on its electronic state."""
 
-    def __init__(self, species: Species, level: Level, functional: Functional, memory: float, precise: bool) -> None:
+    def __init__(self, species: Species, level: Level, functional: Functional, memory: float, use: Use) -> None:
         self._species, self._level, self.functional = species, level, functional
-        self._memory, self._precise = memory, precise
+        self._memory, self._use = memory, use
         self._start: np.ndarray | None = None
+        self._energy_left = np.inf
 
     def solver(self, positions: np.ndarray) -> KohnSham:
         moved = dataclasses.replace(
             self._species, positions=tuple(map(tuple, (positions * ANGSTROM_PER_BOHR).tolist()))
         )
-        system = System(moved, self._level, self._memory, reused=False, precise=self._precise)
-        if self._start is None:
+        system = System(moved, self._level, self._memory, self._use)
+        system.energy_left = min(system.energy_left, self._energy_left)
+        if self._start is None and self._use is Use.PRECISE_GRADIENT:
             solver = lowest_state(system, self.functional).solver
+        elif self._start is None:
+            solver = converge(system, self.functional, superposed_atoms(moved, self._level))
         else:
             solver = converge(system, self.functional, _orthonormal(self._start, system.overlap))
         self._start = solver.as_start()
@@ -48,25 +60,26 @@ class Surface:
         system = solver.system
         group = system.group.keeping(solver.last_densities)
         grid = system.quadrature(system.coarse_level, group)
-        stock = dft.KS(system.mol, xc=solver.xc_code)
+        # PySCF gives all but the grid's share, which is quicker here in blocks that stay in the processor's cache.
+        stock = dft.KS(system.mol, xc=f"{fixed_point(self.functional.a0)}*HF")
+        stock = stock.density_fit(fitting_basis(system.species)) if system.is_fitted else stock
         stock.set(mo_coeff=solver.mo_coeff, mo_occ=solver.mo_occ, mo_energy=solver.mo_energy)
-        stock.grids.coords, stock.grids.weights = grid.points, grid.weights
-        gradient = group.symmetrised_vectors(stock.nuc_grad_method().kernel())
+        stock.grids.coords, stock.grids.weights = grid.points[:1], grid.weights[:1]
+        semilocal = grid.nuclear_gradient(solver.xc_code, solver.occupied(solver.mo_coeff, solver.mo_occ))
+        gradient = group.symmetrised_vectors(stock.nuc_grad_method().kernel() + semilocal)
         energy = solver.e_tot - np.vdot(solver.last_densities.sum(axis=0), system.tie_broken_core - system.core)
         return energy, gradient - gradient.mean(axis=0)
 
     def minimum(
         self, positions: np.ndarray, criteria: dict[str, float], hessian: np.ndarray | None = None
     ) -> np.ndarray:
-        molecule = geometric.molecule.Molecule()
-        molecule.elem, molecule.xyzs = list(self._species.symbols), [positions * ANGSTROM_PER_BOHR]
+        molecule, coordinates = self._internal_coordinates(positions)
         settings = {f"convergence_{name}": value for name, value in criteria.items()}
         settings |= {
             "maxiter": _MOST_STEPS,
             "frequency": False,
             "hess_data": None if hessian is None else hessian.tolist(),
         }
-        coordinates = geometric.internal.DelocalizedInternalCoordinates(molecule, build=True, connect=True)
         with tempfile.TemporaryDirectory() as folder:
             arguments = molecule, coordinates, _Engine(molecule, self), folder, geometric.params.OptParams(**settings)
             try:
@@ -77,9 +90,21 @@ class Surface:
                 ) from None
         return path.xyzs[-1] / ANGSTROM_PER_BOHR
 
+    def expected_minimum(self, positions: np.ndarray) -> float:
+        """The energy after one Newton step with geomeTRIC's model Hessian."""
+        energy, gradient = self.energy_and_gradient(positions)
+        _, coordinates = self._internal_coordinates(positions)
+        slope = coordinates.calcGrad(positions.ravel(), gradient.ravel()).ravel()
+        return energy - slope @ np.linalg.solve(coordinates.guess_hessian(positions.ravel()), slope) / 2
+
+    def _internal_coordinates(self, positions: np.ndarray) -> tuple[Any, Any]:
+        molecule = geometric.molecule.Molecule()
+        molecule.elem, molecule.xyzs = list(self._species.symbols), [positions * ANGSTROM_PER_BOHR]
+        return molecule, geometric.internal.DelocalizedInternalCoordinates(molecule, build=True, connect=True)
+
     def hessian(self, positions: np.ndarray) -> np.ndarray:
         """(3 atoms, 3 atoms), by forward differences of the gradient along each vibration."""
-        modes = vibrations(positions)
+        modes, self._energy_left = vibrations(positions), 1e-11
         _, here = self.energy_and_gradient(positions)
         start, rows = self._start, []
         for mode in modes:

@@ -32,8 +32,8 @@ def point_count(mol: gto.Mole, level: int) -> int:
     return sum(len(_atomic_grid(symbol, level)[1]) for symbol in mol.elements)
 
 
-def reduced_grid(mol: gto.Mole, level: int, group: Group) -> tuple[np.ndarray, np.ndarray]:
-    """Points and weights that integrate a function with the group's symmetry exactly as the whole grid does."""
+def reduced_grid(mol: gto.Mole, level: int, group: Group) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points, weights and each point's atom. They integrate a symmetric function exactly as the whole grid does."""
     wedges = {}
     for atom, images in enumerate(group.atom_images.T):
         site_flips = tuple(flip for flip, image in zip(group.flips, images, strict=True) if image == atom)
@@ -42,4 +42,5 @@ def reduced_grid(mol: gto.Mole, level: int, group: Group) -> tuple[np.ndarray, n
         wedges[mol.atom_symbol(atom)] = points[:count], weights[:count] * len(group.flips)
     points, weights = gen_grid.get_partition(mol, wedges, gen_grid.Grids.radii_adjust, gen_grid.Grids.atomic_radii)
     kept = np.abs(weights) > _NEGLIGIBLE_WEIGHT
-    return np.asarray(points)[kept], np.asarray(weights)[kept]
+    owners = np.repeat(np.arange(mol.natm), [len(own) for _, own in wedges.values()])
+    return points[kept], weights[kept], owners[kept]

@@ -69,6 +69,13 @@ class _Hooks(scf.hf.SCF):
             self.last_coulomb, self.last_exchange = self.last_coulomb + coulomb, self.last_exchange + exchange
         return self.last_coulomb.sum(axis=0), self.exchange_share * self.last_exchange
 
+    def exact_coulomb_and_exchange(self, densities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the final energy. The density from fitted integrals, like the coarse grid's, errs to second order."""
+        if self.system.is_fitted:
+            self.last_densities = densities
+            self.last_coulomb, self.last_exchange = self.system.exact_coulomb_and_exchange(densities)
+        return self.coulomb_and_exchange(densities)
+
     def get_veff(self, mol: Any = None, dm: Any = None, *_: Any, **__: Any) -> np.ndarray:
         dm = self.make_rdm1() if dm is None else dm
         densities = np.asarray(dm).reshape(self.last_densities.shape)

@@ -14,6 +14,7 @@ from ..functional import Functional
 from ..level import Level
 from .geometry import TIGHT, Surface, vibrations
 from .solve import solution_of
+from .system import Use
 
 _STEP = 0.02  # bohr
 _SOFTEST = 5e-3  # hartree/bohr^2: a floppier mode's curvature is not known well enough to divide by
@@ -28,7 +29,7 @@ def optimised_lengths(
     memory: float,
 ) -> dict[str, np.ndarray]:
     """`lengths` (pairs) in angstrom and their `slopes` (pairs, TERMS). The whole serves as another's `start`."""
-    surface = Surface(species, level, functional, memory, precise=True)
+    surface = Surface(species, level, functional, memory, Use.PRECISE_GRADIENT)
     if start:
         hessian = start["hessian"]
         positions = surface.minimum(start["positions"], TIGHT, hessian)

@@ -80,6 +80,23 @@ def basis_sizes(all_species: Sequence[Species], level: Level) -> list[int]:
     return sizes
 
 
+def fitting_basis(species: Species) -> dict[str, list]:
+    return {symbol: _fitting_shells(symbol) for symbol in species.symbols}
+
+
+def fitting_size(species: Species, level: Level) -> int:
+    """The number of fitting functions, or 0 where they would not serve: beyond krypton they fit no core."""
+    if any(gto.charge(symbol) > 36 and not _basis_data(level.basis, symbol)[1] for symbol in species.symbols):
+        return 0
+    momenta = [shell[0] for symbol in species.symbols for shell in _fitting_shells(symbol)]
+    return sum((n + 1) * (n + 2) // 2 if level.cartesian else 2 * n + 1 for n in momenta)
+
+
+@cache
+def _fitting_shells(symbol: str) -> list:
+    return gto.basis.load("def2-universal-jkfit" + _NO_FILE, symbol)
+
+
 def _guessed_orbitals(guess: Callable[[gto.Mole], Any], mol: gto.Mole) -> np.ndarray:
     with contextlib.chdir(Path(__file__).parent):  # PySCF looks for a file `ano` in the working folder
         density = guess(mol)

@@ -13,6 +13,7 @@ Orbitals = Sequence[np.ndarray]  # for each spin C, (functions, occupied), such 
 
 _BLOCK_VALUES = 200_000  # a block of basis-function values stays in the processor's cache
 _NEGLIGIBLE_VALUE = 1e-10  # products of smaller ones would be subnormal in single precision, and slow
+_SECOND_DERIVATIVES = ((1, 4, 5, 6), (2, 5, 7, 8), (3, 6, 8, 9))  # where PySCF puts d/dx of (value, x, y, z), and so on
 _libxc = numint.NumInt()
 
 
@@ -21,7 +22,7 @@ class Quadrature:
 
     def __init__(self, mol: gto.Mole, level: int, group: Group, keep: bool) -> None:
         self._mol = mol
-        self.points, self.weights = reduced_grid(mol, level, group)
+        self.points, self.weights, self.owners = reduced_grid(mol, level, group)
         size = max(512, _BLOCK_VALUES // (4 * mol.nao))
         self._blocks = [slice(start, start + size) for start in range(0, len(self.weights), size)]
         self._kept: list[np.ndarray] = []
@@ -87,6 +88,31 @@ class Quadrature:
             return self._matrices(fields.reshape(on_grid.shape), precision).reshape(changes.shape)
 
         return respond
+
+    def nuclear_gradient(self, xc: str, orbitals: Orbitals) -> np.ndarray:
+        """The energy's derivative by the atoms' positions, (atoms, 3), on a grid that stays where it is."""
+        density = self.density(orbitals)
+        fields = _derivatives(xc, density, 1)[1].reshape(density.shape) * self.weights
+        by_function = np.zeros((3, self._mol.nao))
+        for block in self._blocks:
+            values = numint.eval_ao(self._mol, self.points[block], deriv=2, cutoff=_NEGLIGIBLE_VALUE).transpose(0, 2, 1)
+            for occupied, field in zip(orbitals, fields[..., block], strict=True):
+                on_grid = occupied.T @ values[:4]
+                # What multiplies an orbital's value and its three derivatives, each then moved with the function.
+                factors = np.concatenate([np.einsum("xp,xip->ip", field, on_grid)[None], field[1:, None] * on_grid[0]])
+                for axis, derivatives in enumerate(_SECOND_DERIVATIVES):
+                    moved = sum(values[k] @ factor.T for k, factor in zip(derivatives, factors, strict=True))
+                    by_function[axis] -= 2 * (moved * occupied).sum(axis=1)
+        return np.add.reduceat(by_function, self._mol.aoslice_by_atom()[:, 2], axis=1).T
+
+    def kinetic_density(self, orbitals: Orbitals, precision: type) -> np.ndarray:
+        """Each spin's sum of squared orbital gradients, (spins, points)."""
+        squares = np.empty((len(orbitals), len(self.weights)))
+        for block, values in zip(self._blocks, self._values(precision), strict=True):
+            for spin, occupied in enumerate(orbitals):
+                slopes = occupied.T.astype(precision) @ values[1:]
+                squares[spin, block] = np.einsum("xip,xip->p", slopes, slopes)
+        return squares
 
     def _matrices(self, fields: np.ndarray, precision: type) -> np.ndarray:
         """The matrices, (k, n, n), of k derivatives by the density and its gradient, (k, 4, points)."""

@@ -107,7 +107,7 @@ def solution_of(solved: KohnSham, functional: Functional) -> Solution:
     system = solved.system
     orbitals = solved.occupied(solved.mo_coeff, solved.mo_occ)
     densities = np.asarray(solved.make_rdm1()).reshape(solved.last_densities.shape)
-    coulomb, exchange = solved.coulomb_and_exchange(densities)
+    coulomb, exchange = solved.exact_coulomb_and_exchange(densities)
     terms = {
         HARTREE: system.nuclear_repulsion + np.vdot(densities.sum(axis=0), system.core + coulomb / 2),
         EXACT_EXCHANGE: -0.5 * np.vdot(densities, exchange),

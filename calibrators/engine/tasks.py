@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...datasets.errors import CalculationError
 from ...datasets.species import Species
+from ..bde.recipe import Recipe
 from ..functional import Functional
 from ..level import Level
 from . import molecule
 from .cache import SystemCache
-from .solve import solve
+from .descriptors import described
+from .solve import lowest_state, solve
+from .system import Use
 
 _systems = SystemCache()
 
@@ -27,7 +31,8 @@ def solution(
     check_state: bool,
     reused: bool = True,
 ) -> dict[str, np.ndarray]:
-    return solve(_systems.get(species, level, memory, reused), functional, start, check_state)._asdict()
+    system = _systems.get(species, level, memory, Use.REPEATED if reused else Use.ONCE)
+    return solve(system, functional, start, check_state)._asdict()
 
 
 def lengths(
@@ -41,3 +46,26 @@ def lengths(
     from .lengths import optimised_lengths  # geomeTRIC is slow to load
 
     return optimised_lengths(species, level, functional, atom_pairs, start, _systems.make_room(species, level, memory))
+
+
+def description(memory: float, species: Species, level: Level, functional: Functional) -> dict[str, np.ndarray]:
+    system = _systems.get(species, level, memory, Use.ONCE)
+    if not system.mol.nelectron:
+        raise CalculationError(f"{species.name} has no electrons, so this is no homolysis.")
+    return described(*lowest_state(system, functional))
+
+
+def relaxation(memory: float, recipe: Recipe, level: Level, functional: Functional) -> dict[str, np.ndarray]:
+    from .relaxation import relaxed
+
+    starts = recipe.starts()
+    molecule.basis_sizes(starts[:1], level)
+    return relaxed(starts, level, functional, _systems.make_room(starts[0], level, memory))
+
+
+def enthalpy(memory: float, species: Species, level: Level, functional: Functional) -> dict[str, np.ndarray]:
+    from .relaxation import thermal_enthalpy
+
+    return {
+        "hartree": np.array(thermal_enthalpy(species, level, functional, _systems.make_room(species, level, memory)))
+    }

@@ -39,7 +39,7 @@ def export(
             "manual contradicts itself on how local correlation is scaled."
         )
     format = choose("format", format.replace("-", ""), FORMATS)
-    functional, own_level = _chosen(source)
+    functional, own_level = chosen_functional(source)
     level, result = level or own_level, None if isinstance(source, Functional) else source
     if format == "json":
         return as_json(functional, level, result)
@@ -52,7 +52,7 @@ def export(
     return PROGRAMS[format](functional, level, molecule or _WATER)
 
 
-def _chosen(source: Calibration | Evaluation | Survey | Functional) -> tuple[Functional, Level]:
+def chosen_functional(source: Calibration | Evaluation | Survey | Functional) -> tuple[Functional, Level]:
     match source:
         case Functional():
             return source, Level.of()

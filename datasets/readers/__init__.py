@@ -9,12 +9,12 @@ from ..draft import DatasetError, Draft, LineError, Problem
 from ..errors import InputError
 from ..reactions import Dataset
 from ..species import Species
-from . import accdb, folder, gmtkn55, gscdb
+from . import accdb, bse49, folder, gmtkn55, gscdb, smiles
 from .files import Archive, Files, Folder
 from .xyz import read_xyz
 
 # Each layout has `tables` (the files of a folder that it starts from), `claims` (whether one file is such), and `read`.
-LAYOUTS = (gscdb, folder, accdb, gmtkn55)
+LAYOUTS = (gscdb, folder, accdb, gmtkn55, bse49, smiles)
 _WRAPPERS = 4  # levels of folders that hold nothing but the next
 
 
@@ -49,7 +49,7 @@ def _read(files: Files, name: str, subsets: Sequence[str]) -> Dataset:
         place = str(PurePosixPath(place, inner[0]))
     raise InputError(
         f"{name} holds no dataset. Expected reactions.csv or distances.csv with XYZ files, or the layout of GMTKN55, "
-        "ACCDB or GSCDB."
+        "ACCDB, GSCDB or BSE49."
     )
 
 

@@ -9,11 +9,12 @@ from pyscf import dft
 
 from xctune.calibrators.engine import solve as solver
 from xctune.calibrators.engine.cache import SystemCache
+from xctune.calibrators.engine.geometry import Surface
 from xctune.calibrators.engine.grids import reduced_grid
 from xctune.calibrators.engine.molecule import basis_sizes, molecule
 from xctune.calibrators.engine.solve import solve
 from xctune.calibrators.engine.symmetry import Group
-from xctune.calibrators.engine.system import System
+from xctune.calibrators.engine.system import System, Use
 from xctune.calibrators.functional import B3LYP, CORRELATIONS, EXCHANGES, PBE0, Functional
 from xctune.calibrators.level import BASES, Level
 from xctune.calibrators.solution import NotConverged
@@ -143,6 +144,21 @@ def test_a_species_too_large_for_memory_has_the_same_energy():
     assert uncached.nbytes < 1e6
 
 
+@pytest.mark.parametrize(("name", "basis"), [("CH3CN", "def2-TZVP"), ("CH3CO", "aug-cc-pVDZ"), ("CH3COCl", "6-31G(d)")])
+def test_iterating_on_fitted_integrals_leaves_the_energy(name, basis):
+    fitted = System(G2[name], Level.of(basis), 2e9, Use.ONCE)
+    assert fitted.is_fitted
+    assert solve(fitted, B3LYP).energy(B3LYP) == pytest.approx(energy(G2[name], basis=basis), abs=1e-6)
+
+
+@pytest.mark.parametrize(("use", "tolerance"), [(Use.PRECISE_GRADIENT, 2e-5), (Use.ROUGH_GRADIENT, 3e-4)])
+@pytest.mark.parametrize("name", ["H2O", "HCO"])
+def test_gradients_are_stock_pyscfs(name, use, tolerance):
+    reference = stock(G2[name], "B3LYP").run(conv_tol=1e-11)
+    _, gradient = Surface(G2[name], Level.of(), B3LYP, 2e9, use).energy_and_gradient(reference.mol.atom_coords())
+    assert gradient == pytest.approx(reference.nuc_grad_method().kernel(), abs=tolerance)
+
+
 def test_the_cache_stays_in_budget_and_still_hits():
     cache, level, room = SystemCache(), Level.of(), 45e6
     names, built = ["N2", "CO", "F2", "HCN", "C2H2", "CO2", "LiF", "H2CO"], []
@@ -166,6 +182,6 @@ def test_a_reduced_grid_integrates_as_the_whole_one(name, shift, cartesian):
         return (values.T * weights @ values)[None]
 
     assert len(group.flips) > 1
-    assert group.symmetrised(overlap(*reduced_grid(mol, 0, group))) == pytest.approx(
+    assert group.symmetrised(overlap(*reduced_grid(mol, 0, group)[:2])) == pytest.approx(
         overlap(whole.coords, whole.weights), abs=1e-9
     )

@@ -1,0 +1,22 @@
+"""How to obtain a species whose geometry is still to be found."""
+
+from dataclasses import dataclass
+
+from ...datasets.species import Species
+
+
+@dataclass(frozen=True)
+class Recipe:
+    smiles: str  # canonical, so that a radical is computed once whichever molecule it comes from
+    charge: int
+    multiplicity: int
+    given: Species | None = None  # the user's own conformer, to start from
+
+    @property
+    def key(self) -> str:
+        return self.given.fingerprint if self.given else f"{self.smiles} {self.charge} {self.multiplicity}"
+
+    def starts(self) -> list[Species]:
+        from .conformers import conformers
+
+        return [self.given] if self.given else conformers(self)
