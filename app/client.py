@@ -132,6 +132,10 @@ class Client:
     def residuals(self, job_id: int) -> list[TargetResult]:
         return list(map(TargetResult.model_validate, self._send("GET", f"/jobs/{job_id:d}/residuals").json()))
 
+    def figures(self, job_id: int) -> list[dict[str, Any]]:
+        """Each has a `title`, and Plotly's `data` and `layout`."""
+        return self._send("GET", f"/jobs/{job_id:d}/figures").json()
+
     def status(self) -> Status:
         return Status.model_validate_json(self._send("GET", "/status").content)
 

@@ -32,11 +32,11 @@ class Home:
         return path
 
     @contextlib.contextmanager
-    def lock(self, name: str, wait: bool = False) -> Iterator[bool]:
+    def lock(self, name: str, wait: bool = False, shared: bool = False) -> Iterator[bool]:
         """Whether the lock was won. The system frees it however its holder ends, so it also says who is alive."""
         with self.file(f"locks/{name}").open("r+") as file:
             try:
-                fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
                 is_won = True
             except BlockingIOError:
                 is_won = False
@@ -55,16 +55,17 @@ class Home:
     @contextlib.contextmanager
     def serving(self, url: str, token: str) -> Iterator[None]:
         """Tells local commands where the server is, for as long as it lives."""
-        with self.lock("server", wait=False) as is_only_one:
+        with self.lock("server") as is_only_one:
             if not is_only_one:
                 raise InputError(f"A server is already running on {self.path}. Use it, or set another XCTUNE_HOME.")
             self.file("server").write_text(f"{url}\n{token}\n")
-            yield
+            with self.lock("serving", wait=True):  # a second lock, as clients hold this one for a moment to test it
+                yield
 
     def server(self) -> tuple[str, str] | None:
         """The live server's URL and token. A dead one's port may be another user's by now, and gets no token."""
         if not (self.path / "server").exists():
             return None
-        with self.lock("server") as is_dead:
+        with self.lock("serving", shared=True) as is_dead:
             lines = [] if is_dead else (self.path / "server").read_text().splitlines()
         return (lines[0], lines[1]) if len(lines) == 2 else None

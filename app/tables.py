@@ -17,4 +17,5 @@ def as_csv(model: type[BaseModel], rows: Iterable[BaseModel]) -> str:
 
 def _inert(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
+    cell = " ".join(map(str, cell)) if isinstance(cell, list) else cell
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell

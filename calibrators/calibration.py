@@ -1,7 +1,7 @@
 """Finding the functional that fits a dataset best, and how far to trust it."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ def calibrate(
     with given_or_local(runtime, workers) as runtime:
         train, test = train_and_test(spec.load(runtime.load_dataset), [*map(runtime.load_dataset, spec.test)])
         runtime.require_basis([train, test], spec.levels)
-        runtime.require_basis([*map(runtime.load_dataset, spec.bde)], [spec.level] if spec.bde else [])
+        train_correction = _correction(spec, runtime) if spec.bde else None
         ledger, objective = Ledger(runtime.journal), Objective(train, spec.level, runtime, spec.loss)
         trials = Trials(objective, spec.space, ledger)
         searches = [_search(trials, spec, seed) for seed in range(spec.seed, spec.seed + spec.repeats)]
@@ -42,7 +42,7 @@ def calibrate(
         resampling = _resampling(best, objective, spec, ledger)
         held_out = test and _held_out(test, best.functional, objective, resampling, spec, ledger)
         transfer = _transfer(best.functional, objective, test, spec, ledger) if spec.transfer_basis else None
-        correction = _correction(best.functional, spec, runtime) if spec.bde else None
+        correction = train_correction(best.functional) if train_correction else None
         solutions = objective.solutions(best.functional, "Reporting")
     return Calibration(
         **trials.summary(),
@@ -128,8 +128,11 @@ def _transfer(
     )
 
 
-def _correction(best: Functional, spec: CampaignSpec, runtime: Runtime) -> BdeTraining:
-    from .bde.training import train
+def _correction(spec: CampaignSpec, runtime: Runtime) -> Callable[[Functional], BdeTraining]:
+    """Checks the bond energies now, and gives the step that trains on them once the functional is known."""
+    from .bde.spec import TrainingSpec
+    from .bde.training import prepare, train
 
-    shared = spec.model_dump(include={"basis", "cartesian", "grid", "seed"})
-    return train(shared | dataclasses.asdict(best), dataset=spec.bde, runtime=runtime)
+    training = TrainingSpec.of(spec.model_dump(include={"basis", "cartesian", "grid", "seed"}), dataset=spec.bde)
+    runtime.require_basis(prepare(training, runtime.load_dataset)[0], training.levels)
+    return lambda best: train(training, runtime=runtime, **dataclasses.asdict(best))

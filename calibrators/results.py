@@ -16,6 +16,7 @@ class Progress(BaseModel):
     stage: str
     done: int = Field(description="Steps of this stage that are finished, such as species in a sweep")
     total: int
+    seconds_left: float | None = Field(default=None, description="For the whole job; a rough guess, where one is made")
 
 
 class Errors(BaseModel):
@@ -136,6 +137,31 @@ class Settings(BaseModel):
     @property
     def level(self) -> Level:
         return Level(self.basis, self.cartesian, self.grid)
+
+
+class PairOutlook(BaseModel):
+    exchange: str
+    correlation: str
+    loss: float
+    confirmed: bool = Field(description="Whether the loss is a trial's, and not a prediction")
+
+
+class Contours(BaseModel):
+    """One pair's expected loss and its standard deviation, each a row for each y."""
+
+    exchange: str
+    correlation: str
+    axes: tuple[str, str]
+    x: list[float]
+    y: list[float]
+    loss: list[list[float]]
+    deviation: list[list[float]]
+
+
+class Landscape(BaseModel):
+    unit: str
+    pairs: list[PairOutlook]
+    contours: Contours | None
 
 
 class BondResult(BaseModel):

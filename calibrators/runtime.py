@@ -12,7 +12,7 @@ from ..datasets.reactions import Dataset
 from ..datasets.sources import load_dataset
 from ..datasets.species import Species
 from .level import Level
-from .results import Progress, TrialRecord
+from .results import Landscape, Progress, TrialRecord
 from .workers.local import local_pool
 from .workers.pool import Lane
 from .workers.task import Task
@@ -54,6 +54,9 @@ class Journal:
 
     def note(self, text: str) -> None:
         """Something that the user should know without waiting for the result."""
+
+    def outlook(self, draw: Callable[[], Landscape]) -> None:
+        """The search has learnt more. `draw` takes time, so call it seldom; any thread may."""
 
     def recorded(self) -> Sequence[TrialRecord]:
         """The trials of an earlier, interrupted run of the same job."""

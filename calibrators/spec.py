@@ -144,13 +144,18 @@ class JobSpec(Spec):
         return " + ".join(re.sub(r"@[0-9a-f]+", "", source) for source in getattr(self, "dataset", ()))
 
     @property
+    def expected_sweeps(self) -> int:
+        """A guess, for the time left. A job that runs no trials counts each of its stages as one."""
+        return 1
+
+    @property
     def levels(self) -> list[Level]:
         """Those at which the job computes its datasets, as far as they are known beforehand."""
         return []
 
 
 class LevelSpec(JobSpec):
-    basis: Basis = Field("6-31G(d)", description="Basis set")
+    basis: Basis = Field("6-31G(d)", description="Such as 6-31+G(d,p), def2-TZVP or cc-pVTZ")
     cartesian: bool | None = Field(None, description="Cartesian d functions; by default only for 6-31G and the like")
     grid: int = Field(3, ge=0, le=9, description="PySCF's grid level")
 
@@ -205,7 +210,9 @@ class SurveySpec(DataSpec):
     a0: Bounds = Field((0.0, 1.0), description="Weight of exact exchange: a fixed value, or bounds LOW:HIGH")
     ax: Bounds = Field((0.0, 1.0), description="Weight of GGA exchange: a fixed value, or bounds LOW:HIGH")
     ac: Bounds = Field((0.0, 1.0), description="Weight of GGA correlation: a fixed value, or bounds LOW:HIGH")
-    loss: Annotated[Literal["rmse", "mae"], one_of("loss", "rmse", "mae")] = Field("rmse", description="rmse or mae")
+    loss: Annotated[Literal["rmse", "mae"], one_of("loss", "rmse", "mae")] = Field(
+        "rmse", description="The error to minimise: rmse or mae"
+    )
     kappa: float = Field(1.96, ge=0, le=100, description="Standard deviations in the confidence bound")
     tolerance: float = Field(0.01, gt=0, description="Stop when no bound beats the best by this, in kcal/mol")
     seed: int = Field(0, ge=0, lt=2**31, description="Seed of the search")
@@ -220,6 +227,10 @@ class SurveySpec(DataSpec):
         if low < 0 or high > LIMITS[name]:
             raise InputError(f"{name} must lie between 0 and {LIMITS[name]:g}, not at {low if low < 0 else high:g}.")
         return bounds
+
+    @property
+    def expected_sweeps(self) -> int:
+        return 2 + 2 * len(self.space.pairs)
 
     @property
     def space(self) -> "Space":
@@ -261,6 +272,11 @@ class CampaignSpec(SurveySpec):
     @property
     def levels(self) -> list[Level]:
         return [self.level, *([Level.of(self.transfer_basis, self.grid)] if self.transfer_basis else [])]
+
+    @property
+    def expected_sweeps(self) -> int:
+        search = self.trials if self.strategy == "paper" else min(self.trials, 3)
+        return 2 + self.repeats * search + 3 * bool(self.transfer_basis) + self.recalibrate * search
 
     @property
     def trials(self) -> int:

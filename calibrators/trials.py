@@ -4,12 +4,14 @@ import dataclasses
 import itertools
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from ..datasets.errors import CalculationError
 from .functional import BASELINES, Functional
+from .landscape import landscape
 from .objective import Objective
 from .results import Errors, Scored, Settings, TrialRecord
 from .runtime import Journal
@@ -29,7 +31,7 @@ class Ledger:
     """A job's trials and notes. A resumed job goes through its earlier trials, finds them stored, and carries on."""
 
     def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+        self.journal = journal
         self.earlier: defaultdict[str, deque[TrialRecord]] = defaultdict(deque)
         for record in journal.recorded():
             self.earlier[record.label].append(record)
@@ -40,12 +42,12 @@ class Ledger:
 
     def record(self, record: TrialRecord) -> None:
         self.records.append(record)
-        self._journal.record(record)
+        self.journal.record(record)
 
     def note(self, notes: Iterable[str]) -> None:
         for text in notes:
             self.notes.append(text)
-            self._journal.note(text)
+            self.journal.note(text)
 
 
 class Trials:
@@ -54,6 +56,7 @@ class Trials:
     def __init__(self, objective: Objective, space: Space, ledger: Ledger, suffix: str = "") -> None:
         self.objective, self._space, self._ledger, self._suffix = objective, space, ledger, suffix
         self.baselines: dict[str, Trial] = {}
+        self._all: list[Trial] = []
         if not suffix:
             ledger.note(objective.dataset.notes)
         for name, functional in BASELINES.items():
@@ -93,6 +96,11 @@ class Trials:
             outcome = self.objective.errors(residuals).model_dump()
         facts = {"number": number, "label": label, "allowed": functional in self._space and not self._suffix}
         ledger.record(TrialRecord.model_validate(facts | dataclasses.asdict(functional) | outcome))
+        self._all.append(trial)
+        if not self._suffix:
+            ledger.journal.outlook(
+                partial(landscape, tuple(self._all), self._space, self.objective.loss, self.objective.unit)
+            )
         return trial
 
     def best(self, trials: Sequence[Trial], space: Space) -> Trial:

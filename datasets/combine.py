@@ -28,6 +28,8 @@ def merged(datasets: Sequence[Dataset], weights: Sequence[float] = ()) -> Datase
                     _renamed(target, names), weight=weight * target.weight, dataset=target.dataset or label
                 )
             )
+    if not any(target.weight for target in targets):
+        raise InputError(f"No row of {' + '.join(labels)} has a reference with any weight.")
     notes = tuple(dict.fromkeys(note for dataset in datasets for note in dataset.notes))
     return Dataset(" + ".join(labels), species, (), notes=notes).having(targets)
 

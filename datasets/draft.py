@@ -169,8 +169,8 @@ class Draft:
 
     def finish(self) -> Dataset:
         chosen = [choose(f"subset of {self.name}", name, filter(None, self._subsets)) for name in self._wanted]
-        if not self._problems and not self._bonds and not any(target.weight for target, _ in self._targets.values()):
-            self._problems.append(Problem(self.name, None, "It holds no reactions or distances with any weight."))
+        if not self._problems and not self._bonds and not self._targets:
+            self._problems.append(Problem(self.name, None, "It holds no reactions or distances."))
         if self._problems:
             raise DatasetError(self._problems)
         name = f"{self.name}:{','.join(chosen)}" if chosen else self.name

@@ -3,15 +3,15 @@
 from importlib.metadata import version
 
 from fastapi import APIRouter
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from ..jobs.dispatcher import Dispatcher
 from ..jobs.kinds import CALIBRATION, KINDS
 from ..jobs.model import State, Status
-from . import datasets, jobs, models
+from . import bonds, datasets, jobs
 from .errors import RESPONSES, handle_errors
 from .gate import DOCUMENTED, MAX_BODY_BYTES, PREFIX, Gate
+from .pages import serve_pages
 
 
 def create_app(dispatcher: Dispatcher, operator_token: str) -> Gate:
@@ -33,7 +33,7 @@ def create_app(dispatcher: Dispatcher, operator_token: str) -> Gate:
     api.include_router(jobs.routes(dispatcher, "/campaigns", only=CALIBRATION))
     api.include_router(jobs.routes(dispatcher, "/jobs"))
     api.include_router(datasets.routes(store.datasets))
-    api.include_router(models.routes(store.outcomes))
+    api.include_router(bonds.routes(store))
 
     @api.get("/status", summary="The workers and the queue", tags=["server"])
     def status() -> Status:
@@ -44,9 +44,6 @@ def create_app(dispatcher: Dispatcher, operator_token: str) -> Gate:
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
 
-    @app.get("/", include_in_schema=False)
-    async def front_page() -> RedirectResponse:
-        return RedirectResponse("/docs", 303)
-
+    serve_pages(app)
     app.include_router(api)
     return Gate(app, store.tokens, operator_token)

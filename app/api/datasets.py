@@ -5,9 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from ...datasets.document import DatasetDocument, read_document
+from ...datasets.document import DatasetDocument
 from ...datasets.errors import InputError
-from ...datasets.readers import read_zip
+from ...datasets.limits import MAX_SPECIES
+from ...datasets.readers import read_upload
 from ...datasets.summary import DatasetSummary
 from ..jobs.model import NotFound
 from ..store.datasets import Datasets
@@ -27,6 +28,12 @@ _UPLOAD: dict[str, Any] = {
         "content": {
             "application/json": {"schema": {"$ref": "#/components/schemas/DatasetDocument"}, "example": _EXAMPLE},
             "application/zip": {"schema": {"type": "string", "format": "binary"}},
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "properties": {"files": {"type": "array", "items": {"type": "string", "format": "binary"}}},
+                }
+            },
         },
     }
 }
@@ -41,17 +48,18 @@ def routes(datasets: Datasets) -> APIRouter:
     async def upload(
         request: Request,
         user: User,
-        name: Annotated[str, Query(max_length=200, description="For a zip")] = "dataset",
+        name: Annotated[str, Query(max_length=200, description="Unless the body is JSON")] = "",
         subset: Annotated[list[str], Query(max_length=100, description="Keep only these")] = [],  # noqa: B006
     ) -> DatasetSummary:
-        """The body is a zip of a folder in any layout that xctune reads, or JSON. A spec names it by the `id`."""
-        body = await request.body()
-
-        def keep() -> DatasetSummary:
-            is_json = "json" in request.headers.get("content-type", "")
-            return datasets.add(read_document(body).select(subset) if is_json else read_zip(body, name, subset), user)
-
-        return await run_in_threadpool(keep)
+        """The body is a folder in any layout, as a zip or as its files, or JSON. A spec names it by the `id`."""
+        content_type = request.headers.get("content-type", "")
+        if content_type.startswith("multipart/"):
+            async with request.form(max_files=MAX_SPECIES) as form:
+                parts = [each for each in form.getlist("files") if not isinstance(each, str)]
+                files = {each.filename or "unnamed": await each.read() for each in parts}
+        else:
+            files = {"dataset.json" if "json" in content_type else "dataset.zip": await request.body()}
+        return await run_in_threadpool(lambda: datasets.add(read_upload(files, name, subset), user))
 
     @router.get("", summary="List the built-in and the uploaded ones")
     def list_all() -> list[DatasetSummary]:

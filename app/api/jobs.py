@@ -11,9 +11,10 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, Field
 
 from ...calibrators.exporting import FORMATS
-from ...calibrators.results import Breakdown, TargetResult, TrialRecord
+from ...calibrators.results import BdePrediction, BdeTraining, BondResult, Breakdown, TargetResult, TrialRecord
 from ...calibrators.spec import MAX_TRIALS
 from ...datasets.reactions import Split
+from ..figures import Figure, figures
 from ..jobs.admission import admit
 from ..jobs.dispatcher import Dispatcher
 from ..jobs.kinds import Kind
@@ -57,6 +58,14 @@ def routes(dispatcher: Dispatcher, prefix: str, only: Kind | None = None) -> API
     def read(id: int) -> Job:
         return jobs.get(id)
 
+    @router.get("/{id}/summary", summary="Read the state alone")
+    def summary(id: int) -> JobSummary:
+        return jobs.summary(id)
+
+    @router.get("/{id}/figures", summary="Its figures so far, for Plotly")
+    def read_figures(id: int) -> list[Figure]:
+        return figures(jobs.get(id), jobs.trials(id), jobs.landscape(id))
+
     @router.delete("/{id}", status_code=204, summary="Stop and delete")
     def delete(id: int, user: User) -> None:
         jobs.delete(id, user)
@@ -82,10 +91,15 @@ def routes(dispatcher: Dispatcher, prefix: str, only: Kind | None = None) -> API
         return _table(TrialRecord, jobs.trials(id), format, f"trials-{id}")
 
     @router.get(
-        "/{id}/residuals", response_model=list[TargetResult], responses=_OR_CSV, summary="Each reaction's error"
+        "/{id}/residuals",
+        response_model=list[TargetResult] | list[BondResult],
+        responses=_OR_CSV,
+        summary="Each reaction's error",
     )
     def residuals(id: int, format: Format = "json", split: Split = "train") -> Any:
         job = jobs.get(id)
+        if isinstance(job.result, BdePrediction | BdeTraining):
+            return _table(BondResult, job.result.bonds, format, f"bonds-{id}")
         if not isinstance(job.result, Breakdown):
             raise Conflict(f"Job {id} has no residuals: it is a {job.state} {job.kind}.")
         rows = job.result if split == "train" else getattr(job.result, "test", None)

@@ -1,7 +1,6 @@
 """The commands for bond dissociation energies."""
 
 import dataclasses
-import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +8,10 @@ from typing import Annotated
 import typer
 
 from ...calibrators.bde.spec import MODEL_ID, PredictionSpec, TrainingSpec
-from ...datasets.errors import InputError
 from ..home import Home
 from ..jobs.kinds import BDE_PREDICTION, BDE_TRAINING
 from .foreground import run
-from .options import Json, Memory, Workers, spec_flags
+from .options import Json, Memory, ModelFile, Report, Workers, spec_flags
 
 commands = typer.Typer(help="Predict bond dissociation energies, and train corrections to them.", no_args_is_help=True)
 
@@ -34,6 +32,7 @@ def predict(
     basis: Annotated[str | None, typer.Option(help="Must be the model's, which is the default")] = None,
     workers: Workers = None,
     memory: Memory = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Give each bond's DFT energy, its corrected energy and a 90% interval, weakest first."""
@@ -51,6 +50,7 @@ def predict(
         PredictionSpec.of(molecule_settings(molecule) if molecule else {}, **settings),
         workers,
         memory,
+        report,
         json,
     )
 
@@ -62,9 +62,10 @@ def train(
     campaign: Annotated[
         int | None, typer.Option(metavar="ID", help="Correct this job's functional, in its basis")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the model here")] = None,
+    out: ModelFile = None,
     workers: Workers = None,
     memory: Memory = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Train a correction on bond energies, and compare the methods on held-out molecules."""
@@ -72,13 +73,11 @@ def train(
     from ...calibrators.exporting import chosen_functional
     from ..store import Store
 
-    if out and (out.is_dir() or not os.access(out.parent, os.W_OK)):
-        raise InputError(f"Cannot write {out}.")
     store = Store(Home.find())
     if campaign is not None:
         functional, level = chosen_functional(store.jobs.get(campaign).with_functional())
         spec = TrainingSpec.of(spec, **dataclasses.asdict(functional), **dataclasses.asdict(level))
-    job_id = run(BDE_TRAINING, spec, workers, memory, json)
+    job_id = run(BDE_TRAINING, spec, workers, memory, report, json)
     if out:
         Model.kept(store.jobs.get(job_id).model_id(), store.outcomes).save(out)
 

@@ -1,14 +1,15 @@
 """The commands that submit and follow jobs. With no server running, they work on this machine's store."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ...calibrators.spec import CampaignSpec
-from ...datasets.errors import CalculationError
+from ...datasets.errors import CalculationError, InputError
 from ..home import Home
-from .options import Json, spec_flags
+from .options import Json, Report, spec_flags
 
 if TYPE_CHECKING:
     from ..client import Client
@@ -80,11 +81,29 @@ def list_jobs(
 
 
 @commands.command("show")
-def show_job(job_id: JobId, url: Url = None, json: Json = False) -> None:
+def show_job(job_id: JobId, url: Url = None, report: Report = None, json: Json = False) -> None:
     """Show a job's state and its result."""
     from .terminal import show
 
-    show(server_or_store(url).get(job_id), json)
+    jobs = server_or_store(url)
+    if report:
+        write_report(jobs, job_id, report)
+    show(jobs.get(job_id), json)
+
+
+def write_report(jobs: "Client | Jobs", job_id: int, path: Path) -> None:
+    from ..client import Client
+    from ..dashboard import report_page
+    from ..figures import Figure, figures
+
+    job = jobs.get(job_id)
+    if not job.result:
+        raise InputError(f"Job {job_id} has no result to report: it is {job.state}.")
+    if isinstance(jobs, Client):
+        drawn = [*map(Figure.model_validate, jobs.figures(job_id))]
+    else:
+        drawn = figures(job, jobs.trials(job_id), jobs.landscape(job_id))
+    path.write_text(report_page(job, drawn), "utf-8")
 
 
 @commands.command()

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import typing
 from collections.abc import Callable
 from pathlib import Path
@@ -11,12 +12,26 @@ import typer
 from pydantic.fields import FieldInfo
 
 from ...calibrators.spec import Spec
+from ...datasets.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else")]
 Workers = Annotated[int | None, typer.Option(min=1, max=1024, help="Worker processes; by default one a core")]
 Memory = Annotated[
     float | None, typer.Option(min=0.1, metavar="GB", help="Memory for all workers; by default half the machine's")
 ]
+
+
+def _writable(path: Path | None) -> Path | None:
+    """So that a long job does not end with nowhere to write."""
+    if path and (path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK)):
+        raise InputError(f"Cannot write {path}.")
+    return path
+
+
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", callback=_writable, help="Also write a page with figures")
+]
+ModelFile = Annotated[Path | None, typer.Option(metavar="FILE", callback=_writable, help="Also write the model here")]
 _SpecFile = Annotated[
     Path | None, typer.Argument(metavar="SPEC.toml", help="Settings, which flags override; or a dataset")
 ]

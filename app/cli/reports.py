@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ...calibrators.exporting import chosen_functional
 from ...calibrators.results import (
     BdePrediction,
     BdeTraining,
@@ -66,8 +67,9 @@ def _(result: Calibration) -> None:
         warnings.append("The search used up its trials before it could rule out a better functional.")
     notes([*warnings, *result.notes])
     say("\nFor PySCF (`xctune export` writes it for other programs)", "bold")
-    say(f"mol.basis, mol.cart = {result.settings.basis!r}, {result.settings.cartesian}")
-    say(f"mf.xc = {result.pyscf_xc!r}")
+    functional, level = chosen_functional(result)
+    say(f"mol.basis, mol.cart = {level.basis!r}, {level.cartesian}")
+    say(f"mf.xc = {functional.pyscf_xc!r}")
 
 
 @report.register

@@ -1,8 +1,9 @@
 """What the server checks before it queues a job. It needs no worker, as a cluster may have none yet."""
 
-from ...calibrators.bde.spec import PredictionSpec
+from ...calibrators.bde.spec import PredictionSpec, TrainingSpec
 from ...calibrators.engine.molecule import basis_sizes
-from ...calibrators.spec import JobSpec
+from ...calibrators.spec import DataSpec, EvaluationSpec, JobSpec
+from ...datasets.combine import train_and_test
 from ..store import Store
 
 
@@ -11,6 +12,15 @@ def admit(spec: JobSpec, store: Store) -> None:
     for level in spec.levels:
         basis_sizes(species, level)
     if isinstance(spec, PredictionSpec):
-        from ...calibrators.bde.prediction import prepare
+        from ...calibrators.bde import prediction
 
-        prepare(spec, store.outcomes, store.datasets.load)
+        prediction.prepare(spec, store.outcomes, store.datasets.load)
+    elif isinstance(spec, TrainingSpec):
+        from ...calibrators.bde import training
+
+        training.prepare(spec, store.datasets.load)
+    elif isinstance(spec, DataSpec):
+        tests = [*map(store.datasets.load, getattr(spec, "test", ()))]
+        dataset = spec.load(store.datasets.load)
+        if not isinstance(spec, EvaluationSpec):
+            train_and_test(dataset, tests)

@@ -66,6 +66,7 @@ class JobSummary(BaseModel):
 class Job(JobSummary):
     spec: dict[str, Any]
     notes: list[str] = Field(description="What was assumed, and what looks wrong, so far")
+    landscapes: int = Field(description="It rises whenever the maps among its figures change")
     result: Result | None
 
     def export(self, format: str = "pyscf", molecule: str | Path | None = None, basis: str | None = None) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from ...calibrators.results import Progress, TrialRecord
+from ...calibrators.results import Landscape, Progress, TrialRecord
 from ...calibrators.spec import CampaignSpec, JobSpec
 from ..home import Home
 from ..jobs.kinds import CALIBRATION
@@ -28,7 +28,7 @@ from ..jobs.model import (
     State,
 )
 from .database import Database
-from .schema import jobs, results, trials
+from .schema import jobs, landscapes, results, trials
 
 MAX_ACTIVE = 1000  # queued and running jobs
 
@@ -63,6 +63,7 @@ class Jobs:
                 "idempotency_key": key,
                 "for_command": for_command,
                 "sweeps": 0,
+                "landscapes": 0,
                 "notes": [],
             }
             insert = jobs.insert().values(**row, state=State.QUEUED, created=time.time())
@@ -71,7 +72,9 @@ class Jobs:
     def get(self, job_id: int) -> Job:
         with self._database.read() as connection:
             row = _one(
-                connection, job_id, _SUMMARY.add_columns(jobs.c.spec, jobs.c.notes, results.c.result).outerjoin(results)
+                connection,
+                job_id,
+                _SUMMARY.add_columns(jobs.c.spec, jobs.c.notes, jobs.c.landscapes, results.c.result).outerjoin(results),
             )
         return Job.model_validate({**row._mapping, "result": row.result and json.loads(row.result)})
 
@@ -95,6 +98,11 @@ class Jobs:
         with self._database.read() as connection:
             _one(connection, job_id, sa.select(jobs.c.id))
             return list(map(TrialRecord.model_validate_json, connection.scalars(query.order_by(trials.c.number))))
+
+    def landscape(self, job_id: int) -> Landscape | None:
+        with self._database.read() as connection:
+            text = connection.scalar(sa.select(landscapes.c.landscape).where(landscapes.c.job_id == job_id))
+        return Landscape.model_validate_json(text) if text else None
 
     def state(self, job_id: int) -> State | None:
         with self._database.read() as connection:
@@ -178,6 +186,12 @@ class Jobs:
     def set_notes(self, job_id: int, notes: list[str]) -> None:
         with self._database.write() as connection:
             _update(connection, job_id, notes=notes)
+
+    def set_landscape(self, job_id: int, landscape: Landscape) -> None:
+        row = {"job_id": job_id, "landscape": landscape.model_dump_json()}
+        with self._database.write() as connection:
+            if _update(connection, job_id, landscapes=jobs.c.landscapes + 1):
+                connection.execute(landscapes.insert().prefix_with("OR REPLACE"), row)
 
     def add_trial(self, job_id: int, trial: TrialRecord, loss: float | None) -> None:
         """A trial that is already stored changes nothing."""

@@ -32,6 +32,12 @@ class StoredOutcomes:
             with self._database.write() as connection:
                 connection.execute(_KEEP, rows)
 
+    def provenances(self, prefix: str) -> dict[str, Any]:
+        """Of the outcomes whose keys start so."""
+        query = sa.select(outcomes.c.key, outcomes.c.provenance).where(outcomes.c.key.between(prefix, prefix + "~"))
+        with self._database.read() as connection:
+            return {row.key: row.provenance for row in connection.execute(query)}
+
 
 def _packed(arrays: Arrays) -> bytes:
     return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})

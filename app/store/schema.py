@@ -28,6 +28,7 @@ jobs = Table(
     Column("b3lyp", Float),
     Column("error", Text),
     Column("notes", JSON, nullable=False),
+    Column("landscapes", Integer, nullable=False),  # how often its landscape has been drawn
     Index("jobs_by_state", "state", "kind"),
     Index("jobs_by_kind", "kind"),
     Index("jobs_by_key", "submitter", "idempotency_key", unique=True),
@@ -39,6 +40,13 @@ results = Table(
     metadata,
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("result", Text, nullable=False),  # JSON
+)
+
+landscapes = Table(
+    "landscapes",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("landscape", Text, nullable=False),  # JSON
 )
 
 trials = Table(

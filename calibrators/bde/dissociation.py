@@ -83,7 +83,7 @@ def bond_of(cleavage: Cleavage) -> Bond:
 
 
 def bonds_of(dataset: Dataset) -> list[Bond]:
-    """Its SMILES bonds, and each reaction `AB -> A + B`. One that is written the other way round is turned."""
+    """Its SMILES bonds, and each reaction `AB -> A + B` or its reverse. A reference of no weight is ignored."""
     bonds = []
     for row in dataset.bonds:
         try:
@@ -98,7 +98,8 @@ def bonds_of(dataset: Dataset) -> list[Bond]:
             members = sorted((sign * n, name) for name, n in reaction.coefficients.items())
             if [n for n, _ in members] in ([-1, 1, 1], [-1, 2]):
                 species = [dataset.species[name] for n, name in members for _ in range(abs(round(n)))]
-                bonds.append(Bond(reaction.name, species=species, reference=sign * reaction.reference))
+                reference = sign * reaction.reference if reaction.weight else None
+                bonds.append(Bond(reaction.name, species=species, reference=reference))
                 break
         else:
             bonds.append(Bond(reaction.name, failure=f"{reaction.name} is not a dissociation into two fragments."))
@@ -160,8 +161,4 @@ def _with_geometries(bond: Bond, outcomes: Sequence[Arrays | XctuneError]) -> Bo
             tuple(map(tuple, outcome["positions"].tolist())),
         )
         species.append(Species(recipe.smiles, symbols, positions, recipe.charge, recipe.multiplicity))
-        if not graph.piece(graph.bonded(species[-1], reach=1.6), 0).all():
-            return replace(
-                bond, failure=f"{recipe.smiles} fell apart as it was relaxed, so {bond.name} has no bond energy."
-            )
     return replace(bond, species=species)

@@ -43,6 +43,11 @@ def piece(bonds: np.ndarray, atom: int) -> np.ndarray:
     return reached
 
 
+def is_one_piece(species: Species) -> bool:
+    """With room for the longest real bonds, such as that of N2O3."""
+    return bool(piece(bonded(species, reach=1.7), 0).all())
+
+
 def broken_bond(parent: Species, fragments: Sequence[Species]) -> tuple[int, int] | None:
     """The parent's atoms on the first and on the second fragment's side, or None if no one bond parts it into these.
 

@@ -1,7 +1,8 @@
 """Training a correction, and measuring it on molecules that it has not seen."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,9 +39,7 @@ def train(
     """`settings` are `TrainingSpec`'s fields. The model is kept among the runtime's outcomes, and written to `out`."""
     spec = TrainingSpec.of(spec, **settings)
     with given_or_local(runtime, workers) as runtime:
-        datasets = [*map(runtime.load_dataset, spec.dataset)]
-        energy, given = _energy(datasets, spec.energy), [bond for dataset in datasets for bond in bonds_of(dataset)]
-        _usable(given, spec.folds)
+        datasets, energy, given = prepare(spec, runtime.load_dataset)
         runtime.require_basis(datasets, spec.levels)
         given = compute(given, spec.functional, spec.level, energy, runtime)
         bonds = _usable(given, spec.folds)
@@ -87,6 +86,19 @@ def train(
     )
 
 
+def prepare(spec: TrainingSpec, load_dataset: Callable[[str], Dataset]) -> tuple[list[Dataset], Energy, list[Bond]]:
+    """All that can be done, and refused, before any SCF."""
+    datasets = [*map(load_dataset, spec.dataset)]
+    energy = _energy(datasets, spec.energy)
+    bonds = [
+        bond if bond.failure or bond.reference is not None else replace(bond, failure="It has no reference.")
+        for dataset in datasets
+        for bond in bonds_of(dataset)
+    ]
+    _usable(bonds, spec.folds)
+    return datasets, energy, bonds
+
+
 def _energy(datasets: Sequence[Dataset], stated: Energy | None) -> Energy:
     """A reaction's reference is electronic unless told otherwise. A table of SMILES has to say."""
     kinds: set[Energy | None] = {each.energy or stated or (None if each.bonds else "electronic") for each in datasets}
@@ -101,7 +113,6 @@ def _energy(datasets: Sequence[Dataset], stated: Energy | None) -> Energy:
 
 
 def _usable(bonds: Sequence[Bond], folds: int) -> list[Bond]:
-    """Called before the calculations too, so that hopeless data is refused at once."""
     if len(bonds) > MOST_BONDS:
         raise InputError(f"There are {len(bonds)} bonds, and the limit is {MOST_BONDS}.")
     usable = [bond for bond in bonds if not bond.failure and not (bond.species and bond.irregularity())]

@@ -10,6 +10,7 @@ from pyscf import dft
 
 from ...datasets.species import Species
 from ...datasets.units import ANGSTROM_PER_BOHR
+from ..bde import graph
 from ..functional import Functional, fixed_point
 from ..level import Level
 from ..solution import NotConverged
@@ -39,11 +40,14 @@ class Surface:
         self._memory, self._use = memory, use
         self._start: np.ndarray | None = None
         self._energy_left = np.inf
+        self._is_one_piece = use is Use.ROUGH_GRADIENT and graph.is_one_piece(species)
 
     def solver(self, positions: np.ndarray) -> KohnSham:
         moved = dataclasses.replace(
             self._species, positions=tuple(map(tuple, (positions * ANGSTROM_PER_BOHR).tolist()))
         )
+        if self._is_one_piece and not graph.is_one_piece(moved):
+            raise NotConverged(f"{moved.name} fell apart as it was relaxed at {self.functional}.")
         system = System(moved, self._level, self._memory, self._use)
         system.energy_left = min(system.energy_left, self._energy_left)
         if self._start is None and self._use is Use.PRECISE_GRADIENT:

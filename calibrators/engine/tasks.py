@@ -49,6 +49,7 @@ def lengths(
 
 
 def description(memory: float, species: Species, level: Level, functional: Functional) -> dict[str, np.ndarray]:
+    molecule.basis_sizes([species], level)
     system = _systems.get(species, level, memory, Use.ONCE)
     if not system.mol.nelectron:
         raise CalculationError(f"{species.name} has no electrons, so this is no homolysis.")

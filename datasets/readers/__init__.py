@@ -1,7 +1,9 @@
 """Readers of datasets. The layout is told from the files that are present."""
 
+import io
 import os
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from ..document import read_document
@@ -37,6 +39,21 @@ def read_zip(content: bytes, name: str, subsets: Sequence[str] = ()) -> Dataset:
     return _read(Archive(content), name, subsets)
 
 
+def read_upload(files: Mapping[str, bytes], name: str = "", subsets: Sequence[str] = ()) -> Dataset:
+    """One zip, one JSON document, or a folder's files by their relative paths."""
+    first = PurePosixPath(next(iter(files), ""))
+    if len(files) == 1 and first.suffix.lower() == ".json":
+        return read_document(*files.values()).select(subsets)
+    if len(files) == 1 and first.suffix.lower() == ".zip":
+        return read_zip(*files.values(), name=name or first.stem, subsets=subsets)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as writer:
+        for path, content in files.items():
+            writer.writestr(path[:1000].replace("\0", "_"), content)
+    own_name = first.parts[0] if len(first.parts) > 1 else first.stem if len(files) == 1 else ""
+    return read_zip(archive.getvalue(), name or own_name, subsets)
+
+
 def _read(files: Files, name: str, subsets: Sequence[str]) -> Dataset:
     place, draft = ".", Draft(name, subsets)
     for _ in range(_WRAPPERS):
@@ -48,8 +65,8 @@ def _read(files: Files, name: str, subsets: Sequence[str]) -> Dataset:
             break
         place = str(PurePosixPath(place, inner[0]))
     raise InputError(
-        f"{name} holds no dataset. Expected reactions.csv or distances.csv with XYZ files, or the layout of GMTKN55, "
-        "ACCDB, GSCDB or BSE49."
+        f"{draft.name} holds no dataset. Expected reactions.csv or distances.csv with XYZ files, or the layout of "
+        "GMTKN55, ACCDB, GSCDB or BSE49."
     )
 
 

@@ -1,7 +1,7 @@
 """BSE49: a `.db` file for each bond, whose reference is an electronic energy in kcal/mol.
 
 It has a line `ref VALUE`, and for each species a block from `molc COEFFICIENT CHARGE MULTIPLICITY` to `end`. The bonds
-that lose NO form the subset `Y-NO`.
+that lose NO form the subset `Y-NO`. A file with no reference gives a reaction of no weight.
 """
 
 import posixpath
@@ -38,10 +38,10 @@ def read(files: Files, paths: Sequence[str], draft: Draft) -> None:
                     draft.species(f"{name} {i}", path, lambda each=each: each): n
                     for i, (n, each) in enumerate(blocks, 1)
                 }
-                draft.add(Reaction(name, members, reference, subset=subset))
+                draft.add(Reaction(name, members, reference or 0.0, float(reference is not None), subset=subset))
 
 
-def _parse(text: str) -> tuple[float, list[tuple[float, Structure]]]:
+def _parse(text: str) -> tuple[float | None, list[tuple[float, Structure]]]:
     reference, blocks, heading, atoms = None, [], None, []
     for line, content in enumerate(text.splitlines(), 1):
         keyword, *values = content.partition("#")[0].lower().split() or [""]
@@ -62,6 +62,6 @@ def _parse(text: str) -> tuple[float, list[tuple[float, Structure]]]:
                 )
         except InputError as error:
             raise LineError(line, str(error)) from None
-    if reference is None or heading or not blocks:
-        raise InputError("Expected a line `ref VALUE`, and blocks from `molc` to `end`. The file may be cut short.")
+    if heading or not blocks:
+        raise InputError("Expected blocks from `molc` to `end`. The file may be cut short.")
     return reference, blocks

@@ -154,6 +154,18 @@ def test_energies_from_another_level_are_refused(real):
         predict("C", basis="def2-SVP", runtime=real)
 
 
+def test_a_radical_that_falls_apart_is_named(real):
+    [bond] = predict("COO", bond="C-H", runtime=real).bonds
+    assert bond.dft is None and "[CH2]OO fell apart" in bond.note
+
+
+def test_a_db_file_needs_no_reference(real, tmp_path):
+    atom = "molc 1.0 0 2\nH 0 0 0\nend\n"
+    (tmp_path / "h2.db").write_text(f"{atom}{atom}molc -1.0 0 1\nH 0 0 0\nH 0 0 0.74\nend\n")
+    [bond] = predict(dataset=tmp_path, runtime=real).bonds
+    assert (bond.name, bond.reference) == ("h2", None) and bond.dft == pytest.approx(109.8, abs=0.3)
+
+
 def test_a_db_file_is_predicted_under_its_stem(real, reference_data):
     [bond] = predict(dataset=reference_data / "bse49/db-BSE49/BSE49_existing_398.db", runtime=real).bonds
     assert (bond.name, bond.reference) == ("BSE49_existing_398", 53.05) and bond.corrected == pytest.approx(

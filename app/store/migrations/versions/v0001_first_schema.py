@@ -19,6 +19,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Float) for name in ("started", "finished", "best", "b3lyp")),
         sa.Column("for_command", sa.Boolean, nullable=False),
         sa.Column("created", sa.Float, nullable=False),
+        sa.Column("landscapes", sa.Integer, nullable=False),
         sa.Column("sweeps", sa.Integer, nullable=False),
         sa.Column("progress", sa.JSON),
         sa.Column("notes", sa.JSON, nullable=False),
@@ -28,6 +29,7 @@ def upgrade() -> None:
         sa.Index("jobs_by_key", "submitter", "idempotency_key", unique=True),
         sqlite_autoincrement=True,
     )
+    op.create_table("landscapes", _job_id(), sa.Column("landscape", sa.Text, nullable=False))
     op.create_table("results", _job_id(), sa.Column("result", sa.Text, nullable=False))
     op.create_table(
         "trials",
