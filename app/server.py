@@ -1,5 +1,6 @@
 """The server process: the REST API, the dispatcher and a pool of workers, on one store."""
 
+import contextlib
 import logging
 import os
 import socket
@@ -37,7 +38,8 @@ def serve(pool: Pool, host: str, port: int) -> None:
                 timeout_keep_alive=30,
             )
             _print_link(url, token)
-            uvicorn.Server(config).run([listener])
+            with contextlib.suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has shut down
+                uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

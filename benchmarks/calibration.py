@@ -141,7 +141,7 @@ def sweeps():
 
 
 def large():
-    """Two species of 20 atoms, so that the baseline has work for two cores. Neither's integrals fit in memory."""
+    """Two species of 20 atoms, so that the baseline has work for two cores. Neither's exact integrals fit in memory."""
     species = {}
     for name, (first, second) in {"a": ("C3H7Cl", "CH3CH2OH"), "b": ("CH3COCH3", "C2H6NH")}.items():
         atoms, other = molecule(first), molecule(second)

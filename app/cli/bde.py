@@ -13,7 +13,7 @@ from ..jobs.kinds import BDE_PREDICTION, BDE_TRAINING
 from .foreground import run
 from .options import Json, Memory, ModelFile, Report, Workers, spec_flags
 
-commands = typer.Typer(help="Predict bond dissociation energies, and train corrections to them.", no_args_is_help=True)
+commands = typer.Typer(help="Predict bond dissociation energies, or train a correction.", no_args_is_help=True)
 
 
 @commands.command()

@@ -15,7 +15,7 @@ commands = typer.Typer()
 def calibrate(
     spec: CampaignSpec, workers: Workers = None, memory: Memory = None, report: Report = None, json: Json = False
 ) -> None:
-    """Find the exchange, correlation and weights that fit a dataset best."""
+    """Find the pair and weights that fit a dataset best."""
     run(CALIBRATION, spec, workers, memory, report, json)
 
 

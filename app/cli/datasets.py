@@ -69,12 +69,17 @@ def check(
     json: Json = False,
 ) -> None:
     """Report every problem of a dataset, with its file and line. No SCF is run."""
-    from ...datasets.draft import DatasetError
+    from ...datasets.draft import DatasetError, Problem
     from ...datasets.summary import DatasetSummary
     from .terminal import notes, say
 
     try:
         dataset = _load(source, None)
+        if dataset.bonds:
+            from ...calibrators.bde.dissociation import bonds_of
+
+            if problems := [Problem(bond.name, None, bond.failure) for bond in bonds_of(dataset) if bond.failure]:
+                raise DatasetError(problems)
     except DatasetError as error:
         if json:
             print(json_format.dumps({"problems": [dataclasses.asdict(problem) for problem in error.problems]}))

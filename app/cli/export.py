@@ -31,7 +31,7 @@ def export(
     url: Url = None,
     json: Json = False,
 ) -> None:
-    """Write a job's functional as another program's input, as JSON, or as a methods paragraph."""
+    """Write a job's functional for another program, or a paper."""
     text = finished_job(job_id, url).export(format, molecule, basis)
     print(json_format.dumps({"format": format, "text": text}) + "\n" if json and format != "json" else text, end="")
 

@@ -36,7 +36,9 @@ def server_or_store(url: str | None) -> "Client | Jobs":
         return client(url)
     from ..store import Store
 
-    return Store(Home.find()).jobs
+    jobs = Store(Home.find()).jobs
+    jobs.pause_abandoned()
+    return jobs
 
 
 @commands.command()
@@ -130,7 +132,7 @@ def pause(job_id: JobId, url: Url = None, json: Json = False) -> None:
 
 @commands.command()
 def resume(job_id: JobId, url: Url = None, json: Json = False) -> None:
-    """Go on with a paused or failed job: on the server if there is one, or else here."""
+    """Go on with a paused or failed job. With no server, it runs here."""
     if has_server(url):
         return _act(job_id, "resume", url, json)
     from ...calibrators.workers.local import local_pool

@@ -158,6 +158,12 @@ class Jobs:
         with self._home.lock(f"job-{job_id}") as is_free:
             yield is_free and self._take(job_id, for_command)
 
+    def pause_abandoned(self) -> None:
+        """Pauses the jobs whose commands were killed, as a running server would have."""
+        for job_id in self._ids(jobs.c.state == State.RUNNING, jobs.c.for_command):
+            with self.claim(job_id, for_command=False):
+                pass
+
     def _take(self, job_id: int, for_command: bool) -> bool:
         with self._database.write() as connection:
             job = connection.execute(sa.select(jobs).where(jobs.c.id == job_id)).first()

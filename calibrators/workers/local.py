@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any
 
+from ...datasets.errors import InputError
 from .pool import Pool
 from .task import Task, WorkerLost
 
@@ -89,7 +90,9 @@ def available_memory() -> int:
 
 def local_pool(workers: int | None = None, memory_gb: float | None = None, engine: str = ENGINE) -> Pool:
     """By default a worker a core, sharing half of the memory. Two start now, and the rest with their first task."""
-    count = workers or available_cores()
+    count = available_cores() if workers is None else workers
+    if count < 1:
+        raise InputError(f"At least one worker is needed, not {workers}.")
     memory = memory_gb * 1e9 if memory_gb else available_memory() / 2
     pool = Pool(engine)
     for number in range(count):

@@ -80,3 +80,4 @@ def test_no_process_outlives_the_command(stop):
     process.send_signal(stop)
     assert b"Traceback" not in process.communicate(timeout=30)[1]
     eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 10)
+    assert answer("show", 1)["state"] == "paused"
