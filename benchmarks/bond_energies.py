@@ -50,15 +50,15 @@ def stored_runtime(**datasets):
         yield dataclasses.replace(runtime, outcomes=Store(Home.find()).outcomes, load_dataset=datasets.__getitem__)
 
 
+def parent_size(dataset, reaction):
+    return max(basis_sizes([dataset.species[name] for name in reaction.members], LEVEL))
+
+
 @functools.cache
 def bse49(for_design=False):
     limits = DESIGN_FUNCTIONS if for_design else MOST_FUNCTIONS
     whole = load_dataset(str(DATA / "bse49"))
-
-    def size(reaction):
-        return max(basis_sizes([whole.species[name] for name in reaction.members], LEVEL))
-
-    return whole.having(each for each in whole.reactions if size(each) <= limits[each.subset])
+    return whole.having(each for each in whole.reactions if parent_size(whole, each) <= limits[each.subset])
 
 
 @functools.cache
@@ -158,6 +158,20 @@ def from_smiles():
     )
 
 
+def larger():
+    """The shipped model on 20 bonds at random among those whose parents have 130 to 170 functions."""
+    whole = load_dataset(f"{DATA}/bse49:other")
+    pool = [each for each in whole.reactions if 130 <= parent_size(whole, each) <= 170]
+    sample = whole.having(pool[position] for position in np.random.default_rng(0).permutation(len(pool))[:20])
+    with stored_runtime() as runtime:
+        results = Model.load().correct(compute(bonds_of(sample), B3LYP, LEVEL, "electronic", runtime))
+    results = [each for each in results if each.corrected is not None]
+    before, after = ([getattr(each, field) - each.reference for each in results] for field in ("dft", "corrected"))
+    covered = np.mean([each.low <= each.reference <= each.high for each in results])
+    outcome = f"RMSE {rmse(after):.2f}, MAE {np.abs(after).mean():.2f}, covering {covered:.0%}"
+    row(f"Larger molecules: {len(results)} of 20 corrected", f"DFT: RMSE {rmse(before):.2f}", outcome, "", "")
+
+
 def outside():
     with (DATA / "atct/y_no_derived.csv").open() as file:
         measured = list(csv.DictReader(file))
@@ -229,4 +243,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    harness.main([accuracy, from_smiles, outside, speed])
+    harness.main([accuracy, larger, from_smiles, outside, speed])
