@@ -7,6 +7,7 @@ import harness  # isort: skip - it limits threads before NumPy loads
 
 import csv
 import dataclasses
+import itertools
 import os
 import re
 from pathlib import Path
@@ -22,6 +23,7 @@ from xctune.calibrators.runtime import local_runtime
 from xctune.calibrators.trust import Resampling
 from xctune.datasets.builtin import built_in
 from xctune.datasets.sources import load_dataset
+from xctune.datasets.units import KCAL_PER_HARTREE
 
 PAIR = "--exchange", "B88", "--correlation", "LYP"
 
@@ -93,6 +95,8 @@ def q_chem():
         comment = (folder / f"xyz_files/{name}.xyz").read_text() if name != "H+" else ""
         return "basis=def2-QZVPPD" in comment and int(re.search(r"num_basis=(\d+)", comment)[1]) <= 135
 
+    with (folder / "total_energies.csv").open() as file:
+        totals = {each["species"]: each for each in csv.DictReader(file)}
     small = dataset.having(each for each in dataset.reactions if all(map(is_small, each.members)))
     with local_runtime() as runtime:
         runtime.load_dataset = lambda _: small
@@ -109,6 +113,21 @@ def q_chem():
                 "",
                 verdict("0.05", not apart),
             )
+            differing = {n: e - float(totals[n][f"{name}_hartree"]) for n, e in result.species.items()}
+            singlets = [n for n, gap in differing.items() if gap > 5e-5 and small.species[n].multiplicity == 1]
+            with stock.processes() as pool:
+                drops = pool.map(
+                    stock.gain_by_breaking_spin, [small.species[n] for n in singlets], itertools.repeat(functional)
+                )
+                for species, drop in zip(singlets, drops, strict=True):
+                    found = f"{KCAL_PER_HARTREE * differing[species]:.2f} kcal/mol above Q-Chem"
+                    row(
+                        f"{name}: {species}",
+                        f"An unrestricted singlet is {KCAL_PER_HARTREE * drop:.2f} lower",
+                        found,
+                        "",
+                        "",
+                    )
 
 
 if __name__ == "__main__":

@@ -63,6 +63,18 @@ def relaxed_energy(species):
     return relaxed(b3lyp)[1] if len(species.symbols) > 1 else b3lyp.kernel()
 
 
+def gain_by_breaking_spin(species, functional):
+    """How far a singlet's energy falls in def2-QZVPPD once its two spins may differ."""
+    restricted = solver(species, Level.of("def2-QZVPPD"), functional).density_fit()
+    restricted.grids.level = 2
+    unrestricted = restricted.run().to_uks()
+    orbitals = np.array(unrestricted.mo_coeff)
+    homo = restricted.mol.nelectron // 2 - 1
+    for spin, angle in enumerate((0.4, -0.4)):
+        orbitals[spin][:, homo] = orbitals[spin][:, homo : homo + 2] @ [np.cos(angle), np.sin(angle)]
+    return restricted.e_tot - unrestricted.kernel(unrestricted.make_rdm1(orbitals, unrestricted.mo_occ))
+
+
 def published_search(loss, dimensions):
     """15 Latin-hypercube points, then 40 of GP-UCB."""
     import skopt

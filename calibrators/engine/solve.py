@@ -18,6 +18,8 @@ from .stability import way_down
 from .system import System
 
 _REAL_GAIN = 1e-5  # hartree: less is only the orientation of a degenerate shell on the grid
+_CONTAMINATION = 0.05  # in <S^2>
+_GAIN_WORTH_CONTAMINATION = 1.6e-3  # hartree, or 1 kcal/mol
 _MAX_DESCENTS = 4
 _TRANSITION_METALS = {*range(21, 30), *range(39, 48), *range(57, 80)}
 _LEVEL_SHIFT = 0.3  # hartree
@@ -55,7 +57,10 @@ def lowest_state(
 
 
 def _is_lower(one: Solved, other: Solved, functional: Functional) -> bool:
-    return one.solution.energy(functional) < other.solution.energy(functional) - _REAL_GAIN
+    """A slight gain that is bought with spin contamination, as by CH at PBE0, is an artefact and no other state."""
+    is_contaminated = one.solution.spin_square > other.solution.spin_square + _CONTAMINATION
+    gain = other.solution.energy(functional) - one.solution.energy(functional)
+    return gain > (_GAIN_WORTH_CONTAMINATION if is_contaminated else _REAL_GAIN)
 
 
 def _descend(solver: KohnSham, functional: Functional, cycles: int) -> Solved:

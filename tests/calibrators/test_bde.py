@@ -155,8 +155,8 @@ def test_energies_from_another_level_are_refused(real):
 
 
 def test_a_radical_that_falls_apart_is_named(real):
-    [bond] = predict("COO", bond="C-H", runtime=real).bonds
-    assert bond.dft is None and "[CH2]OO fell apart" in bond.note
+    [bond] = predict("CON=O", bond="C-H", runtime=real).bonds
+    assert bond.dft is None and "[CH2]ON=O fell apart" in bond.note
 
 
 def test_a_db_file_needs_no_reference(real, tmp_path):

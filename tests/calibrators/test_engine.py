@@ -97,6 +97,10 @@ def test_a_saddle_point_is_left_for_the_ground_state():
     assert energy(G2["CH3CH2O"], basis="6-31G", grid=1) == pytest.approx(ground.e_tot, abs=1e-5)
 
 
+def test_a_slight_gain_by_spin_contamination_is_not_taken():
+    assert energy(G2["CH"], PBE0) == pytest.approx(stock(G2["CH"], "PBE0").e_tot, abs=2e-6)
+
+
 def test_an_open_d_shell_does_not_stay_in_a_high_minimum():
     oxide = diatomic("Fe", "O", 1.62, multiplicity=5)
     assert energy(oxide, basis="def2-SVP") < stock(oxide, "B3LYP", "def2-SVP", cart=False).e_tot + 1e-5

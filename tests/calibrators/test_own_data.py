@@ -120,14 +120,14 @@ def test_one_optimisation_forecasts_a_polyatomics_distances(real, tmp_path):
 
 
 def test_q_chems_reaction_energies_are_reproduced(real, reference_data):
-    """A few small ones. `benchmarks/outside.py` does more."""
+    """A few small ones. `benchmarks/own_data.py` does more."""
     gscdb = load_dataset(str(reference_data / "gscdb138"))
     with (reference_data / "gscdb138/reactions.csv").open() as file:
         rows = {row["Reaction"]: row for row in csv.DictReader(file)}
 
     def is_tiny(reaction):
         return reaction.subset.startswith("TAE") and any(
-            name[6:] in ("h2", "bh", "ch", "oh", "hf") for name in reaction.members
+            name[6:] in ("h2", "nh", "ch", "oh", "hf") for name in reaction.members
         )
 
     runtime = serving(real, tiny=gscdb.having(filter(is_tiny, gscdb.reactions)))

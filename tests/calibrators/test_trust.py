@@ -50,7 +50,10 @@ def test_intervals_cover_nine_times_in_ten(name, datasets):
 
 
 def test_the_pair_is_chosen_inside_each_fold():
-    forecast = noisy(np.random.default_rng(1), 12, spread=0.2)
+    rng = np.random.default_rng(1)
+    table = np.repeat(rng.standard_normal((12, 1)), len(TERMS), axis=1) + 0.5 * rng.standard_normal((12, len(TERMS)))
+    table[:, 0] += rng.standard_normal(12) - table @ TRUTH.coefficients
+    forecast = Forecast(table)  # whose pairs are much alike
     held_out, pairs = [], set()
     for row in range(12):
         without = fit(forecast, Loss.weighted("rmse", 1.0 * (np.arange(12) != row)), SIX_PAIRS)
