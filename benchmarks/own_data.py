@@ -84,7 +84,7 @@ def large_set():
 
 
 def q_chem():
-    """Every reaction whose species have at most 135 functions of def2-QZVPPD. Grid level 5 is the nearest to
+    """Every reaction whose species have at most 126 functions of def2-QZVPPD. Grid level 5 is the nearest to
     Q-Chem's (99, 590)."""
     folder = published("gscdb138")
     dataset = load_dataset(str(folder))
@@ -93,7 +93,7 @@ def q_chem():
 
     def is_small(name):
         comment = (folder / f"xyz_files/{name}.xyz").read_text() if name != "H+" else ""
-        return "basis=def2-QZVPPD" in comment and int(re.search(r"num_basis=(\d+)", comment)[1]) <= 135
+        return "basis=def2-QZVPPD" in comment and int(re.search(r"num_basis=(\d+)", comment)[1]) <= 126
 
     with (folder / "total_energies.csv").open() as file:
         totals = {each["species"]: each for each in csv.DictReader(file)}
