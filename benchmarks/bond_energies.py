@@ -37,6 +37,7 @@ DATA = Path(os.environ["XCTUNE_REFERENCE_DATA"])
 LEVEL = Level.of()
 MOST_FUNCTIONS = {"other": 110, "Y-NO": 300}  # in a parent, by subset
 DESIGN_FUNCTIONS = {"other": 89, "Y-NO": 213}  # the network's fixed settings were chosen on parents up to this size
+RELAXED = 160
 CREDIT = "Trained on BSE49: Prasad, Khalilian, Otero-de-la-Roza and DiLabio, Sci. Data 8, 300 (2021)"
 
 
@@ -64,7 +65,7 @@ def bse49(for_design=False):
 @functools.cache
 def trained():
     with stored_runtime(bse49=bse49()) as runtime:
-        result = train(dataset="bse49", runtime=runtime)
+        result = train(dataset="bse49", relaxed=RELAXED, runtime=runtime)
         model = Model.kept(result.model, runtime.outcomes)
     return result, dataclasses.replace(model, about=model.about.model_copy(update={"credit": CREDIT}))
 
@@ -117,11 +118,13 @@ def without(parents):
     with stored_runtime(
         rest=bse49().having(each for each, bond in bonds if bond.parent_signature not in parents)
     ) as runtime:
-        return Model.kept(train(dataset="rest", compare=False, runtime=runtime).model, runtime.outcomes)
+        return Model.kept(
+            train(dataset="rest", relaxed=RELAXED, compare=False, runtime=runtime).model, runtime.outcomes
+        )
 
 
 def from_smiles():
-    """60 bonds at random among those of at most 4 heavy atoms, each picked out by its fragments' formulas."""
+    """40 bonds at random among those of at most 4 heavy atoms. Another 60 were used in the design, and are skipped."""
     pool = [
         bond
         for bond in bonds_of(bse49())
@@ -140,8 +143,9 @@ def from_smiles():
             if len(fitting) == 1:
                 given.append(bond)
                 built.append(dataclasses.replace(bond_of(fitting[0]), name=bond.name, reference=bond.reference))
-        if len(given) == 60:
+        if len(given) == 100:
             break
+    given, built = given[60:], built[60:]
     model = without({bond.parent_signature for bond in given})
     with stored_runtime() as runtime:
         both = [model.correct(compute(bonds, B3LYP, LEVEL, "electronic", runtime)) for bonds in (given, built)]
@@ -150,7 +154,7 @@ def from_smiles():
     covered = np.mean([own.low <= own.reference <= own.high for _, own in pairs])
     outcome = f"RMSE {ours:.2f}, covering {covered:.0%}"
     row(
-        f"From SMILES: {len(pairs)} of 60 corrected",
+        f"From SMILES: {len(pairs)} of 40 corrected",
         f"BSE49's geometries: {theirs:.2f}",
         outcome,
         f"{ours - theirs:+.2f}",
@@ -208,8 +212,8 @@ def outside():
 
 
 def speed():
-    """Biacetyl has six heavy atoms. The plain script starts from RDKit's best conformers, and relaxes each once."""
-    smiles = "CC(=O)C(C)=O"
+    """Fluoral has six heavy atoms. The plain script starts from RDKit's best conformers, and relaxes each once."""
+    smiles = "O=CC(F)(F)F"
     ours = command("bde", "predict", smiles)
     cleavages = Molecule.from_smiles(smiles).cleavages()
     starts = {recipe.key: recipe.starts()[0] for each in cleavages for recipe in each.recipes}
@@ -223,7 +227,7 @@ def speed():
     }
     gap = max(abs(bond["dft"] - theirs[bond["name"]]) for bond in ours.result["bonds"])
     speed_row(
-        "All bonds of biacetyl", "PySCF and geomeTRIC", plain.seconds, ours.seconds, 3, f", within {gap:.2f} kcal/mol"
+        "All bonds of CF3CHO", "PySCF and geomeTRIC", plain.seconds, ours.seconds, 3, f", within {gap:.2f} kcal/mol"
     )
 
     dft = describing = 0.0

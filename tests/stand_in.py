@@ -65,6 +65,7 @@ def relaxation(memory, recipe, level, functional):
     return {
         "numbers": np.array([atomic_numbers[each] for each in start.symbols]),
         "positions": np.array(start.positions),
+        "conformers": np.array(1),
     }
 
 

@@ -10,7 +10,8 @@ from .recipe import Recipe
 
 _EMBEDDED = 40
 _KEPT = 4
-_WINDOW = 3.0  # kcal/mol: a force field may misjudge a conformer by this much
+_WINDOW = 5.0  # kcal/mol: a force field may misjudge a conformer by this much
+_PUCKER = 0.2  # angstrom
 _JOLT = 0.01  # angstrom, so that an optimisation does not stay on a symmetric saddle point
 
 
@@ -33,10 +34,24 @@ def conformers(recipe: Recipe) -> list[Species]:
         positions = mol.GetConformers()[int(index)].GetPositions()
         shape = np.sort(np.linalg.norm(positions[:, None] - positions, axis=2).ravel())
         if energies[index] < energies.min() + _WINDOW and all(np.abs(shape - other).max() > 0.1 for other in shapes):
-            kept.append(jolted(positions))
+            kept.append(jolted(_puckered(mol, positions)))
             shapes.append(shape)
     symbols = tuple(atom.GetSymbol() for atom in mol.GetAtoms())
     return [Species(recipe.smiles, symbols, each, recipe.charge, recipe.multiplicity) for each in kept[:_KEPT]]
+
+
+def _puckered(mol: Chem.Mol, positions: np.ndarray) -> np.ndarray:
+    """Force fields flatten radical centres and conjugated lone pairs, which often puts them on a saddle point."""
+    puckered = positions.copy()
+    for atom in mol.GetAtoms():
+        may_be_pyramidal = atom.GetNumRadicalElectrons() or atom.GetSymbol() in ("N", "P", "S", "As")
+        if may_be_pyramidal and atom.GetDegree() == 3 and atom.GetTotalValence() == 3 and not atom.GetIsAromatic():
+            first, second, third = positions[[each.GetIdx() for each in atom.GetNeighbors()]]
+            normal = np.cross(second - first, third - first)
+            normal /= np.linalg.norm(normal) + 1e-9
+            height = (positions[atom.GetIdx()] - first) @ normal
+            puckered[atom.GetIdx()] += normal * (np.copysign(max(abs(height), _PUCKER), height) - height)
+    return puckered
 
 
 def jolted(positions: np.ndarray) -> tuple[tuple[float, float, float], ...]:

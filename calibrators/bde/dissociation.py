@@ -36,6 +36,7 @@ class Bond:
     # Once it is computed:
     descriptions: Sequence[Arrays] = ()
     method: tuple[Functional, Level] | None = None
+    is_flexible: bool = False  # whether a conformer had to be chosen
     thermal: float = 0.0  # kcal/mol: the enthalpy at 298 K less the electronic energy, if that was asked for
 
     @property
@@ -161,4 +162,5 @@ def _with_geometries(bond: Bond, outcomes: Sequence[Arrays | XctuneError]) -> Bo
             tuple(map(tuple, outcome["positions"].tolist())),
         )
         species.append(Species(recipe.smiles, symbols, positions, recipe.charge, recipe.multiplicity))
+        bond = replace(bond, is_flexible=bond.is_flexible or bool(outcome["conformers"] > 1))
     return replace(bond, species=species)

@@ -22,6 +22,7 @@ from .domain import Domain
 from .methods import METHODS, corrections
 
 BUILT_IN = Path(__file__).with_name("b3lyp.safetensors")
+_CONFORMERS = 1.5  # kcal/mol: what the choice among conformers adds to a 90% interval's half-width
 _WIDEST = 6.0  # kcal/mol: a correction that is less sure than this is no better than none
 
 
@@ -48,6 +49,7 @@ class Model:
             inputs = METHODS[self.about.method].inputs([bonds[index] for index in inside])
             for index, correction, doubt in zip(inside, *corrections(self.estimator, inputs), strict=True):
                 if (half_width := self.about.reach * doubt) < max(_WIDEST, 8 * self.about.held_out.rmse):
+                    half_width = np.hypot(half_width, _CONFORMERS * bonds[index].is_flexible)
                     results[index] = corrected(bonds[index], correction, half_width)
                 else:
                     results[index] = uncorrected(

@@ -34,6 +34,9 @@ class TrainingSpec(LevelSpec):
     ac: float = Field(default=B3LYP.ac, ge=0, le=LIMITS["ac"], description="Its weight of GGA correlation")
     method: _Method = Field(default="network", description=f"The model to keep: {', '.join(METHOD_NAMES)}")
     compare: bool = Field(default=True, description="Also report the errors of the other methods")
+    relaxed: int = Field(
+        default=0, ge=0, le=5000, description="Also train on this many small bonds at xctune's own geometries"
+    )
     folds: int = Field(default=5, ge=2, le=20, description="Folds, split by parent molecule")
     seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of the folds and the networks")
 

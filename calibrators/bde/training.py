@@ -21,6 +21,7 @@ from .dissociation import Bond, bonds_of, compute
 from .domain import Domain
 from .methods import METHODS, fitted
 from .model import Model, corrected, uncorrected
+from .recipe import Recipe
 from .spec import TrainingSpec
 
 FEWEST_MOLECULES = 10
@@ -44,14 +45,17 @@ def train(
         given = compute(given, spec.functional, spec.level, energy, runtime)
         bonds = _usable(given, spec.folds)
 
-        needed = np.array([(bond.reference or 0.0) - bond.dft for bond in bonds])
         groups = np.unique([bond.parent_signature for bond in bonds], return_inverse=True)[1]
         fold = np.zeros(len(bonds), int)
-        for number, (_, rows) in enumerate(
-            GroupKFold(spec.folds, shuffle=True, random_state=spec.seed).split(needed, groups=groups)
-        ):
+        splitter = GroupKFold(spec.folds, shuffle=True, random_state=spec.seed)
+        for number, (_, rows) in enumerate(splitter.split(fold, groups=groups)):
             fold[rows] = number
-        fits = _fit([*METHODS] if spec.compare else [spec.method], bonds, needed, groups, fold, spec.seed, runtime)
+        copies = _relaxed_copies(bonds, spec, energy, runtime)
+        origins, every = [*range(len(bonds)), *copies], [*bonds, *copies.values()]
+        needed = np.array([(bond.reference or 0.0) - bond.dft for bond in every])
+        names = [*METHODS] if spec.compare else [spec.method]
+        outcomes = _fit(names, every, needed, groups[origins], fold[origins], spec.seed, runtime)
+        fits, needed = {name: _Fit(each, fold) for name, each in outcomes.items()}, needed[: len(bonds)]
 
         chosen, where = fits[spec.method], Settings.of(" + ".join(each.name for each in datasets), spec.level)
         scores = np.abs(chosen.held_out - needed) / chosen.doubt
@@ -124,11 +128,26 @@ def _usable(bonds: Sequence[Bond], folds: int) -> list[Bond]:
     return usable
 
 
+def _relaxed_copies(bonds: Sequence[Bond], spec: TrainingSpec, energy: Energy, runtime: Runtime) -> dict[int, Bond]:
+    """Of the smallest bonds that came with structures, by row. They teach the model that a bond's energy is the same at
+    the geometries which `predict` finds as at another level's. They stay in their molecule's fold, unscored."""
+    parents = {row: bond.species[0] for row, bond in enumerate(bonds) if not bond.recipes}
+    sizes = {row: (sum(symbol != "H" for symbol in each.symbols), each.fingerprint) for row, each in parents.items()}
+    rows = sorted(sizes, key=sizes.__getitem__)[: spec.relaxed]
+    copies = [
+        Bond(bond.name, [Recipe(s.name, s.charge, s.multiplicity, s) for s in bond.species], reference=bond.reference)
+        for bond in (bonds[row] for row in rows)
+    ]
+    computed = compute(copies, spec.functional, spec.level, energy, runtime) if copies else []
+    return {row: bond for row, bond in zip(rows, computed, strict=True) if not (bond.failure or bond.irregularity())}
+
+
 class _Fit:
     """One method's fit to all bonds, and each bond's correction and doubt from the fit that lacked its fold."""
 
     def __init__(self, outcomes: Sequence[tuple], fold: np.ndarray) -> None:
-        *by_fold, (self.weights, self.training, _) = outcomes
+        *by_fold, (self.weights, training, _) = outcomes
+        self.training = training[: len(fold)]
         self.held_out, self.doubt = (
             np.array([each[part] for each in by_fold])[fold, np.arange(len(fold))] for part in (1, 2)
         )
@@ -142,7 +161,7 @@ def _fit(
     fold: np.ndarray,
     seed: int,
     runtime: Runtime,
-) -> dict[str, _Fit]:
+) -> dict[str, list[tuple]]:
     inputs = {view: view(bonds) for view in {METHODS[name].inputs for name in names}}
     subsets = [fold != number for number in range(fold.max() + 2)]  # the last leaves nothing out
     function = f"{fitted.__module__}:{fitted.__name__}"
@@ -164,7 +183,7 @@ def _fit(
             if isinstance(outcome, Exception):
                 raise outcome
     in_order = (outcomes[index] for index in range(len(tasks)))
-    return {name: _Fit([next(in_order) for _ in subsets], fold) for name in names}
+    return {name: [next(in_order) for _ in subsets] for name in names}
 
 
 def _reach(scores: np.ndarray) -> float:

@@ -18,7 +18,7 @@ _FREQUENCY_SCALE = 0.98  # harmonic hybrid-DFT zero-point energies are about 2% 
 
 
 def relaxed(starts: Sequence[Species], level: Level, functional: Functional, memory: float) -> dict[str, np.ndarray]:
-    """The minimum below the most promising of these conformers: its `numbers`, and its `positions` in angstrom."""
+    """The minimum below the most promising of these conformers: its `numbers` and `positions` in angstrom."""
     candidates = [
         (Surface(each, level, functional, memory, Use.ROUGH_GRADIENT), np.array(each.positions) / ANGSTROM_PER_BOHR)
         for each in starts
@@ -31,6 +31,7 @@ def relaxed(starts: Sequence[Species], level: Level, functional: Functional, mem
     return {
         "numbers": np.array([atomic_numbers[symbol] for symbol in starts[0].symbols]),
         "positions": positions * ANGSTROM_PER_BOHR,
+        "conformers": np.array(len(starts)),
     }
 
 

@@ -17,6 +17,7 @@ from xctune.calibrators.bde import GRNN, MIVBPNN, SOMLSSVM, Model, predict, trai
 from xctune.calibrators.bde.cleavage import Molecule
 from xctune.calibrators.bde.descriptors import row
 from xctune.calibrators.bde.dissociation import Bond, compute
+from xctune.calibrators.bde.graph import bonded
 from xctune.calibrators.bde.methods import METHODS
 from xctune.calibrators.bde.spec import METHOD_NAMES
 from xctune.calibrators.engine.relaxation import thermal_enthalpy
@@ -237,6 +238,22 @@ def test_a_failed_radical_leaves_the_other_bonds(stand_in, table, tmp_path, monk
     *finished, failed = predict("CCO", model=tmp_path / "model", runtime=stand_in).bonds
     assert (failed.name, failed.dft) == ("C2-O3", None) and "[OH] did not converge" in failed.note
     assert len(finished) == 4 and all(bond.dft for bond in finished)
+
+
+def test_relaxed_copies_are_trained_on_but_not_scored(stand_in, reference_data):
+    whole = load_dataset(f"{reference_data}/bse49:Y-NO")
+    runtime = dataclasses.replace(stand_in, load_dataset=lambda _: whole.having(whole.reactions[:15]))
+    plain, more = (train(dataset="few", compare=False, relaxed=n, runtime=runtime) for n in (0, 5))
+    assert len(plain.bonds) == len(more.bonds) == 15 and more.calculations > 0 and more.model != plain.model
+
+
+def test_a_flat_start_does_not_leave_a_pyramidal_atom_on_its_saddle_point():
+    [formylphosphine, *_] = Molecule.from_smiles("PC=O").cleavages("P-H")[0].recipes[0].starts()
+    phosphorus = formylphosphine.symbols.index("P")
+    bonds = (
+        np.array(formylphosphine.positions)[bonded(formylphosphine)[phosphorus]] - formylphosphine.positions[phosphorus]
+    )
+    assert abs(np.linalg.det(bonds / np.linalg.norm(bonds, axis=1, keepdims=True))) > 0.25
 
 
 def test_a_campaign_trains_a_correction_for_its_own_functional(stand_in, table):
