@@ -24,7 +24,7 @@ def conformers(recipe: Recipe) -> list[Species]:
         settings.randomSeed, settings.useExpTorsionAnglePrefs, settings.useRandomCoords = 1, False, True
         if not mol or not rdDistGeom.EmbedMultipleConfs(mol, _EMBEDDED, settings):
             raise CalculationError(f"No geometry could be built for {recipe.smiles}.")
-        if rdForceFieldHelpers.MMFFHasAllMoleculeParams(mol):
+        if rdForceFieldHelpers.MMFFHasAllMoleculeParams(mol) and not _has_unsaturated_radical(mol):
             outcomes = rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(mol, maxIters=1000)
         else:
             outcomes = rdForceFieldHelpers.UFFOptimizeMoleculeConfs(mol, maxIters=1000)
@@ -38,6 +38,14 @@ def conformers(recipe: Recipe) -> list[Species]:
             shapes.append(shape)
     symbols = tuple(atom.GetSymbol() for atom in mol.GetAtoms())
     return [Species(recipe.smiles, symbols, each, recipe.charge, recipe.multiplicity) for each in kept[:_KEPT]]
+
+
+def _has_unsaturated_radical(mol: Chem.Mol) -> bool:
+    """MMFF mistypes these: it makes vinyl linear, and stretches ethynyl until it relaxes to an excited state."""
+    return any(
+        atom.GetNumRadicalElectrons() and any(bond.GetBondTypeAsDouble() >= 2 for bond in atom.GetBonds())
+        for atom in mol.GetAtoms()
+    )
 
 
 def _puckered(mol: Chem.Mol, positions: np.ndarray) -> np.ndarray:

@@ -247,6 +247,12 @@ def test_relaxed_copies_are_trained_on_but_not_scored(stand_in, reference_data):
     assert len(plain.bonds) == len(more.bonds) == 15 and more.calculations > 0 and more.model != plain.model
 
 
+def test_ethynyl_starts_with_the_short_bond_of_its_ground_state():
+    [cleavage] = Molecule.from_smiles("C#C").cleavages("C-H")
+    [ethynyl] = next(each for each in cleavage.recipes if each.smiles == "[C]#C").starts()
+    assert np.linalg.norm(np.subtract(*ethynyl.positions[:2])) == pytest.approx(1.21, abs=0.03)
+
+
 def test_a_flat_start_does_not_leave_a_pyramidal_atom_on_its_saddle_point():
     [formylphosphine, *_] = Molecule.from_smiles("PC=O").cleavages("P-H")[0].recipes[0].starts()
     phosphorus = formylphosphine.symbols.index("P")
