@@ -32,7 +32,7 @@ from .schema import jobs, landscapes, results, trials
 
 MAX_ACTIVE = 1000  # queued and running jobs
 
-_ACTIVE = (State.QUEUED, State.RUNNING)
+_ACTIVE = tuple(state for state in State if state.is_active)
 _ACTIONS: dict[Action, tuple[tuple[State, ...], State]] = {  # from which states, and to which
     "pause": (_ACTIVE, State.PAUSED),
     "resume": ((State.PAUSED, State.FAILED), State.QUEUED),
